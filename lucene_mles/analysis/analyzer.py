@@ -1,0 +1,159 @@
+"""A model's Lucene analyser, called in bulk: a JNI call costs as much as analysing 100 words."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from lucene_mles import jvm
+from lucene_mles.analysis import languages
+from lucene_mles.analysis.config import IndexConfig
+from lucene_mles.documents import well_formed
+from lucene_mles.errors import JavaError
+from lucene_mles.jvm import JavaObject, java
+
+WORD = re.compile(r"[^ \t\n\r]+")  # As `word_kernels.intern_words` splits.
+CACHED_WORDS = 100_000
+LONGEST_CACHED_WORD = 100
+
+
+class Token(NamedTuple):
+    """A term at `text[start:end]`. Positions are Lucene's: a stop word leaves a gap."""
+
+    term: str
+    start: int
+    end: int
+    position: int
+
+
+class Analyzer:
+    """Safe to share between threads. `lucene` is the Java analyser itself."""
+
+    def __init__(self, config: IndexConfig) -> None:
+        self.config = config
+        self.is_word_local = config.language not in languages.CONTEXTUAL and not config.word_pairs
+        self._cached_scan = lru_cache(CACHED_WORDS)(self._scan)
+        try:
+            self.lucene = _build(config)
+            self._analyze = jvm.static_method(
+                "io.anserini.analysis.AnalyzerUtils",
+                "analyze",
+                "(Lorg/apache/lucene/analysis/Analyzer;Ljava/lang/String;)Ljava/util/List;",
+            )
+            self._join = jvm.static_method(
+                "java.lang.String",
+                "join",
+                "(Ljava/lang/CharSequence;Ljava/lang/Iterable;)Ljava/lang/String;",
+            )
+            # Random digits survive every analyser, and no input can hold them in advance.
+            self._sentinel = str(secrets.randbits(64) | 1 << 64)
+            self._sentinel_term = self._lines(self._sentinel)
+        except jvm.java_exception() as error:
+            remedy = {
+                "ko": "It needs the Pyserini of Python 3.12 or newer.",
+                "th": "It needs a full JDK: set JAVA_HOME to one, version 21 or newer.",
+            }.get(config.language, str(error))
+            raise JavaError(f'The "{config.language}" analyser did not load. {remedy}') from error
+
+    def terms(self, text: str) -> list[str]:
+        """Lucene's terms for one whole text, in order."""
+        lines = self._lines(text)
+        return lines.split("\n") if lines else []
+
+    def terms_of_each(self, texts: Sequence[str]) -> list[list[str]]:
+        """`terms` for many words or phrases, in one JNI call where the analyser allows it."""
+        if not self.is_word_local or len(texts) < 2:
+            return [self.terms(text) for text in texts]
+        lines = self._lines(f" {self._sentinel} ".join(texts))
+        return [
+            group.strip("\n").split("\n") if len(group) > 1 else []
+            for group in lines.join("\n\n").split(self._sentinel_term)
+        ]
+
+    def tokens(self, text: str) -> list[Token]:
+        """The terms with their places in the text. Far slower than `terms` on new words."""
+        if not self.is_word_local:
+            return self._scan(text)[0]
+        tokens, position = [], 0
+        for word in WORD.finditer(text):
+            scan = self._cached_scan if len(word[0]) <= LONGEST_CACHED_WORD else self._scan
+            found, advance = scan(word[0])
+            at = word.start()
+            for term, start, end, place in found:
+                tokens.append(Token(term, at + start, at + end, position + place))
+            position += advance
+        return tokens
+
+    def _lines(self, text: str) -> str:
+        jvm.attach()
+        # The space keeps pyjnius from taking a leading U+FEFF or U+FFFE for a byte-order mark.
+        return self._join("\n", self._analyze(self.lucene, " " + well_formed(text)))
+
+    @jvm.exclusive()
+    def _scan(self, text: str) -> tuple[list[Token], int]:
+        """Walk Lucene's token stream. Also returns how many positions the text takes up."""
+        composed, places = _compose(text)
+        stream = self.lucene.tokenStream("contents", composed)
+        tokens, position = [], -1
+        try:
+            term, offset, increment = (
+                _attribute(stream, name) for name in ("CharTerm", "Offset", "PositionIncrement")
+            )
+            stream.reset()
+            while stream.incrementToken():
+                position += increment.getPositionIncrement()
+                start, end = places[offset.startOffset()], places[offset.endOffset()]
+                tokens.append(Token(term.toString(), start, end, position))
+            stream.end()
+            return tokens, position + 1 + increment.getPositionIncrement()
+        finally:
+            stream.close()
+
+
+@cache
+@jvm.exclusive()
+def analyzer_for(config: IndexConfig) -> Analyzer:
+    return Analyzer(config)
+
+
+def _attribute(stream: JavaObject, name: str) -> JavaObject:
+    interface = f"org.apache.lucene.analysis.tokenattributes.{name}Attribute"
+    return jvm.cast(interface, stream.addAttribute(java(interface)))
+
+
+def _compose(text: str) -> tuple[str, Sequence[int]]:
+    """The string that Lucene is given, and the place in `text` of each of its UTF-16 offsets."""
+    if text.isascii():
+        return " " + text, range(-1, len(text) + 1)
+    places, cluster_start = [0], 0
+    for end in range(1, len(text) + 1):
+        cluster, following = text[cluster_start:end], text[end : end + 1]
+        composed = well_formed(cluster)
+        if not following or well_formed(cluster + following) == composed + well_formed(following):
+            places += [cluster_start] * (len(composed.encode("utf-16-le")) // 2)
+            cluster_start = end
+    return " " + well_formed(text), [*places, *[len(text)] * 4]
+
+
+def _build(config: IndexConfig) -> JavaObject:
+    package = "org.apache.lucene.analysis."
+    standard = java(package + languages.ANALYZERS[config.language])
+    if config.stemmer == "default" and config.stop_words is True:
+        analyzer = standard()
+    else:
+        stop_words = java(package + "CharArraySet")(16, True)
+        if config.stop_words is True:
+            stop_words = standard().getStopwordSet()
+        elif config.stop_words:
+            stop_words.addAll(java("java.util.Arrays").asList(*map(well_formed, config.stop_words)))
+        if config.stemmer == "krovetz":
+            english = java("io.anserini.analysis.DefaultEnglishAnalyzer")
+            analyzer = english.newStemmingInstance("krovetz", stop_words)
+        elif config.stemmer == "none":
+            analyzer = java(package + "standard.StandardAnalyzer")(stop_words)
+        else:
+            analyzer = standard(stop_words)
+    if config.word_pairs:
+        return java(package + "shingle.ShingleAnalyzerWrapper")(analyzer, 2)
+    return analyzer

@@ -1,0 +1,55 @@
+"""Lucene's language analysers by language code."""
+
+ANALYZERS = {
+    "ar": "ar.ArabicAnalyzer",
+    "bg": "bg.BulgarianAnalyzer",
+    "bn": "bn.BengaliAnalyzer",
+    "ca": "ca.CatalanAnalyzer",
+    "cjk": "cjk.CJKAnalyzer",
+    "ckb": "ckb.SoraniAnalyzer",
+    "cs": "cz.CzechAnalyzer",
+    "da": "da.DanishAnalyzer",
+    "de": "de.GermanAnalyzer",
+    "el": "el.GreekAnalyzer",
+    "en": "en.EnglishAnalyzer",
+    "es": "es.SpanishAnalyzer",
+    "et": "et.EstonianAnalyzer",
+    "eu": "eu.BasqueAnalyzer",
+    "fa": "fa.PersianAnalyzer",
+    "fi": "fi.FinnishAnalyzer",
+    "fr": "fr.FrenchAnalyzer",
+    "ga": "ga.IrishAnalyzer",
+    "gl": "gl.GalicianAnalyzer",
+    "hi": "hi.HindiAnalyzer",
+    "hu": "hu.HungarianAnalyzer",
+    "hy": "hy.ArmenianAnalyzer",
+    "id": "id.IndonesianAnalyzer",
+    "it": "it.ItalianAnalyzer",
+    "ja": "ja.JapaneseAnalyzer",
+    "ko": "ko.KoreanAnalyzer",
+    "lt": "lt.LithuanianAnalyzer",
+    "lv": "lv.LatvianAnalyzer",
+    "ne": "ne.NepaliAnalyzer",
+    "nl": "nl.DutchAnalyzer",
+    "no": "no.NorwegianAnalyzer",
+    "pl": "morfologik.MorfologikAnalyzer",
+    "pt": "pt.PortugueseAnalyzer",
+    "pt-br": "br.BrazilianAnalyzer",
+    "ro": "ro.RomanianAnalyzer",
+    "ru": "ru.RussianAnalyzer",
+    "sr": "sr.SerbianAnalyzer",
+    "sv": "sv.SwedishAnalyzer",
+    "ta": "ta.TamilAnalyzer",
+    "te": "te.TeluguAnalyzer",
+    "th": "th.ThaiAnalyzer",
+    "tr": "tr.TurkishAnalyzer",
+    "uk": "uk.UkrainianMorfologikAnalyzer",
+    "und": "standard.StandardAnalyzer",
+    "zh": "cjk.CJKAnalyzer",
+}
+
+# These choose word boundaries by looking across whitespace, so they must see whole texts.
+CONTEXTUAL = {"ja", "ko", "th"}
+
+# These analysers segment or look up words themselves, and cannot be taken apart.
+FIXED = CONTEXTUAL | {"cjk", "pl", "zh"}

@@ -1,0 +1,53 @@
+"""Terms by number, and texts as counts of them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from lucene_mles.analysis.word_kernels import LONGEST_TITLE
+
+
+class TermCounts(NamedTuple):
+    """Each text's distinct terms in order of first occurrence, as ragged rows."""
+
+    indptr: np.ndarray  # int64
+    terms: np.ndarray  # int32
+    counts: np.ndarray  # int32
+    titled: np.ndarray  # bool: the term occurs in the title
+
+    @property
+    def size(self) -> int:
+        return len(self.indptr) - 1
+
+    @classmethod
+    def empty(cls) -> "TermCounts":
+        nothing = np.empty(0, np.int32)
+        return cls(np.zeros(1, np.int64), nothing, nothing, np.empty(0, bool))
+
+
+class TermDictionary:
+    """A model's terms. Immutable; an extension keeps every number."""
+
+    def __init__(self, terms: Iterable[str] = (), numbers: dict[str, int] | None = None) -> None:
+        self.terms = list(terms)
+        self.numbers = numbers or dict(zip(self.terms, range(len(self.terms)), strict=True))
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def extended(self, terms: Iterable[str]) -> "TermDictionary":
+        new = [term for term in dict.fromkeys(terms) if term not in self.numbers]
+        if not new:
+            return self
+        added = {term: number for number, term in enumerate(new, len(self))}
+        return TermDictionary(self.terms + new, self.numbers | added)
+
+
+def title_end(text: str) -> int:
+    """Where the title ends: after the first line if that is short and more follows, else at 0."""
+    stripped = text.lstrip(" \t\n\r")
+    title, newline, _ = stripped.rstrip(" \t\n\r").partition("\n")
+    if newline and len(title.encode(errors="replace")) <= LONGEST_TITLE:
+        return len(text) - len(stripped) + len(title)
+    return 0

@@ -1,0 +1,135 @@
+"""The table from whitespace-delimited words, as raw bytes, to Lucene's terms for them."""
+
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from lucene_mles.analysis.analyzer import Analyzer
+from lucene_mles.analysis.terms import TermCounts, TermDictionary, title_end
+from lucene_mles.analysis.word_kernels import PADDING, count_terms, intern_words
+from lucene_mles.ragged import offsets
+
+# What a table may hold beyond its model's words before it starts afresh.
+MOST_NEW_WORDS = 500_000
+MOST_NEW_BYTES = 16_000_000
+
+
+class Words(NamedTuple):
+    """A table's contents as a model stores them: word i has `terms[starts[i]:starts[i + 1]]`."""
+
+    spellings: bytes  # Each word, then a space.
+    starts: np.ndarray
+    terms: np.ndarray
+
+    @classmethod
+    def empty(cls) -> "Words":
+        return cls(b"", np.zeros(1, np.int32), np.empty(0, np.int32))
+
+
+class WordTable:
+    """Counts terms. For one thread at a time.
+
+    A term outside the dictionary gets the next free number, and is listed in `new_terms`.
+    """
+
+    def __init__(self, analyzer: Analyzer, dictionary: TermDictionary, words: Words) -> None:
+        self._analyzer = analyzer
+        self.dictionary = dictionary
+        self._stored = words
+        self._seed = secrets.randbits(62)  # So that no input is slow by design.
+        self.new_terms: dict[str, int] = {}
+        self._tally = np.zeros(len(dictionary) + 1, np.int32)
+        self.forget_words()
+
+    @property
+    def is_full(self) -> bool:
+        new_words = self._known - len(self._stored.starts)
+        new_bytes = self._starts[self._known] - len(self._stored.spellings)
+        return new_words > MOST_NEW_WORDS or new_bytes > MOST_NEW_BYTES
+
+    def forget_words(self) -> None:
+        """Go back to the stored words. Terms keep their numbers."""
+        self._term_starts = self._stored.starts.copy()
+        self._word_terms = self._stored.terms.copy()
+        self._rebuild(self._stored.spellings, len(self._stored.starts) - 1, 1.25)
+
+    def words(self) -> Words:
+        starts = self._term_starts[: self._known + 1]
+        return Words(self._spelt(0, self._known), starts.copy(), self._word_terms[: starts[-1]])
+
+    def count(self, texts: Sequence[str]) -> TermCounts:
+        if not self._analyzer.is_word_local:
+            return self._count_whole(texts)
+        encoded = [text.encode("utf-8", "replace") for text in texts]
+        analysed = self._known
+        words, ends = self._intern(encoded)
+        if self._known > analysed:
+            self._analyse(analysed)
+        return TermCounts(
+            *count_terms(words, ends, self._term_starts, self._word_terms, self._tally)
+        )
+
+    def number(self, terms: Sequence[str]) -> list[int]:
+        known, new, first = self.dictionary.numbers, self.new_terms, len(self.dictionary)
+        return [
+            known[term] if term in known else new.setdefault(term, first + len(new))
+            for term in terms
+        ]
+
+    def _intern(self, texts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
+        lengths = np.array(list(map(len, texts)), np.int64)
+        data = np.frombuffer(b" ".join([*texts, PADDING]), np.uint8)
+        while True:
+            words, ends, known = intern_words(
+                data, lengths, self._slots, self._spellings, self._starts, self._known, self._seed
+            )
+            if known >= 0:
+                self._known = known
+                return words, ends
+            self._rebuild(self._spelt(0, -known - 1), -known - 1, 2, len(data))
+
+    def _rebuild(self, spellings: bytes, count: int, growth: float, spare_bytes: int = 0) -> None:
+        """A new hash table of these words, at most half full when it next runs out of room."""
+        slots = 1 << int(2 * growth * count + 4096).bit_length()
+        self._slots = np.zeros((slots, 2), np.uint64)
+        self._starts = np.zeros(slots // 2, np.int64)
+        self._spellings = np.empty(len(spellings) + spare_bytes + 8 * slots, np.uint8)
+        self._known = 0
+        self._intern([spellings])
+
+    def _spelt(self, start: int, stop: int) -> bytes:
+        return self._spellings[self._starts[start] : self._starts[stop]].tobytes()
+
+    def _analyse(self, first: int) -> None:
+        """Ask Lucene about the words from number `first` on."""
+        words = self._spelt(first, self._known)[:-1].decode().split(" ")
+        groups = self._analyzer.terms_of_each(words)
+        numbers = self.number([term for group in groups for term in group])
+        starts = list(accumulate(map(len, groups), initial=int(self._term_starts[first])))
+        self._term_starts = _with_room(self._term_starts, self._known + 1)
+        self._term_starts[first : self._known + 1] = starts
+        self._word_terms = _with_room(self._word_terms, starts[-1])
+        self._word_terms[starts[0] : starts[-1]] = numbers
+        self._tally = _with_room(self._tally, len(self.dictionary) + len(self.new_terms))
+
+    def _count_whole(self, texts: Sequence[str]) -> TermCounts:
+        lengths, terms, counts, titled = [], [], [], []
+        for text in texts:
+            tally = Counter(self._analyzer.terms(text))
+            title = set(self._analyzer.terms(text[:end])) if (end := title_end(text)) else set()
+            lengths.append(len(tally))
+            terms += self.number(list(tally))
+            counts += tally.values()
+            titled += [term in title for term in tally]
+        columns = np.array(terms, np.int32), np.array(counts, np.int32), np.array(titled, bool)
+        return TermCounts(offsets(lengths), *columns)
+
+
+def _with_room(array: np.ndarray, size: int) -> np.ndarray:
+    if size <= len(array):
+        return array
+    return np.concatenate([array, np.zeros(size, array.dtype)])
