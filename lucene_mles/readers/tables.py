@@ -1,0 +1,219 @@
+"""CSV, TSV and xlsx tables as spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from lucene_mles import limits
+from lucene_mles.errors import InputError
+from lucene_mles.readers.sources import ZIP, Location, Source, open_source, suffix_of
+
+HeaderTest = Callable[[list[str]], bool]
+Lines = Iterator[tuple[int, str]]
+
+HEADER_SEARCH = 30  # The header is among this many lines that are not blank.
+
+_DELIMITERS = "\t,;|"
+_ONE_COLUMN = "\udc81"  # A delimiter that decoded text cannot hold.
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe precedes it.
+_FORMULA = re.compile(r"'*[=+\-@\s]")
+# Programs that join cells with tabs quote nothing: `"No," she said` is then a whole cell.
+_LITERAL_QUOTE = re.compile(r'(?:^|\t)"(?:[^"]|"")*+"[^\t\r\n]')
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Table(NamedTuple):
+    """With a header, the rows below it, each just as wide. Without, all rows as they are."""
+
+    header: Row | None
+    rows: Iterator[Row]
+
+
+def read_table(path: Location, is_header: HeaderTest, encoding: str = "utf-8") -> Iterator[Row]:
+    """The header of a CSV, TSV or xlsx file, maybe gzipped, and then each row below it.
+
+    A row is `(line, cells)`. `is_header` is shown the trimmed cells of the first rows until it
+    accepts one; that settles the delimiter and the sheet, and any title above is dropped. A file
+    without such a row is an InputError. Blank rows are skipped, and every row is as wide as the
+    header. The header's cells are trimmed; the others are exactly what `write_table` was given.
+    """
+    with open_source(path, encoding) as source:
+        header, rows = open_table(source, is_header)
+        if header is None:
+            first = next(rows, Row(1, []))
+            raise InputError(
+                f"{source.at(first.line)}: no header row with the expected column names. "
+                f"The first row holds {listed(first.cells)}."
+            )
+        yield header
+        yield from rows
+
+
+def write_table(path: Location, rows: Iterable[Sequence[object]]) -> None:
+    """Write xlsx, TSV or else CSV, by suffix, such that no string is taken for a formula."""
+    suffix = suffix_of(path)
+    if suffix == ".xlsx":
+        from lucene_mles.readers.workbooks import workbook_bytes
+
+        content = workbook_bytes(rows, str(path))
+    else:
+        text = io.StringIO()
+        writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
+        writer.writerows([_escaped(cell) for cell in row] for row in rows)
+        content = text.getvalue().encode("utf-8-sig", errors="replace")
+    try:
+        Path(path).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def open_table(source: Source, is_header: HeaderTest, comments: bool = False) -> Table:
+    """Find the header, if there is one. With `comments`, rows that start with # are dropped."""
+    if source.magic.startswith(ZIP):
+        return _workbook_table(source, is_header, comments)
+    lines, delimiters = source.lines(), _DELIMITERS
+    if declared := _SEP_LINE.fullmatch(source.opening):
+        next(lines)
+        delimiters = declared[1]
+    top: list[tuple[int, str]] = []
+
+    def candidates() -> Iterator[tuple[Row, str]]:
+        for number, line in lines:
+            top.append((number, line))
+            if line.strip(_DELIMITERS + " \r\n") and not (comments and line.startswith("#")):
+                splits = [(Row(number, _split(line, mark)), mark) for mark in delimiters]
+                widest = sorted(splits, key=lambda split: -len(split[0].cells))
+                yield next((split for split in widest if is_header(split[0].cells)), splits[0])
+
+    header, delimiter = _find_header(candidates(), is_header)
+    if header is None:
+        delimiter = _commonest_delimiter([line for _, line in top], delimiters)
+    elif len(header.cells) == 1 and not declared:
+        delimiter = _ONE_COLUMN
+    below = [line for line in top if header is None or line[0] > header.line]
+    rows = _parse(source, chain(below, lines), delimiter, comments)
+    return _table(source, header, rows)
+
+
+def listed(names: Iterable[object]) -> str:
+    """Names, shortened, for a message."""
+    return ", ".join(f'"{str(name)[:40]}"' for name in islice(names, 20)) or "nothing"
+
+
+def _find_header(
+    candidates: Iterable[tuple[Row, str]], is_header: HeaderTest
+) -> tuple[Row | None, str]:
+    """A row of one cell may be a title, so it is the header only if no wider one follows."""
+    narrow: tuple[Row | None, str] = None, ""
+    for row, delimiter in islice(candidates, HEADER_SEARCH):
+        if is_header(row.cells):
+            if sum(map(bool, row.cells)) > 1:
+                return row, delimiter
+            if narrow[0] is None:
+                narrow = row, delimiter
+    return narrow
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    """The trimmed cells at the start of a line that may be a header, a title or data."""
+    cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _commonest_delimiter(lines: list[str], delimiters: str) -> str:
+    """Names hold commas more often than semicolons, and never tabs, so ties go to the rarer."""
+    lines = [line for line in lines if line.strip() and not line.startswith("#")]
+    if "\t" in delimiters and any("\t" in line.strip() for line in lines):
+        return "\t"
+    marks = sorted(delimiters, key=lambda mark: mark == ",")
+    return max(marks, key=lambda mark: sum(len(_split(line, mark)) > 1 for line in lines))
+
+
+def _parse(source: Source, lines: Lines, delimiter: str, comments: bool) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), min(limits.LINE.value, 2**31 - 1)))
+    for number, line in lines:
+        if comments and line.startswith("#"):
+            continue
+        if '"' not in line or (delimiter == "\t" and _LITERAL_QUOTE.search(line)):
+            cells = line.rstrip("\r\n").split(delimiter)
+        else:
+            record = _continued(source, chain([(number, line)], lines))
+            reader = csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True)
+            try:
+                cells = next(reader)
+            except csv.Error:
+                raise InputError(
+                    f"{source.at(number)}: a quote that opens a cell is not closed at the cell's "
+                    'end. Close it, and double each quote inside the cell ("").'
+                ) from None
+        yield Row(number, [_unescaped(cell) for cell in cells])
+
+
+def _continued(source: Source, lines: Lines) -> Iterator[str]:
+    """The lines of a row with line breaks in its cells, which count as one against the limit."""
+    start, line = next(lines)
+    size = len(line)
+    yield line
+    for _, line in lines:
+        size += len(line)
+        limits.LINE.check(size, f"{source.at(start)} (is a quote left open?)")
+        yield line
+
+
+def _workbook_table(source: Source, is_header: HeaderTest, comments: bool) -> Table:
+    from lucene_mles.readers.workbooks import read_sheets
+
+    tables = {}
+    for title, sheet in read_sheets(source).items():
+        rows = (
+            Row(number, cells)
+            for number, cells in sheet
+            if any(cells) and not (comments and cells[0].startswith("#"))
+        )
+        if top := list(islice(rows, HEADER_SEARCH)):
+            trimmed = ((Row(line, [cell.strip() for cell in cells]), "") for line, cells in top)
+            header, _ = _find_header(trimmed, is_header)
+            below = [row for row in top if header is None or row.line > header.line]
+            tables[title] = _table(source, header, chain(below, rows))
+    titles = [title for title, table in tables.items() if table.header] or list(tables)
+    if len(titles) > 1:
+        raise InputError(
+            f"{source.name}: any of the sheets {listed(titles)} could be the table. "
+            "Save it as a file of its own, or hide the other sheets."
+        )
+    return tables[titles[0]] if titles else Table(None, iter(()))
+
+
+def _table(source: Source, header: Row | None, rows: Iterator[Row]) -> Table:
+    filled = (row for row in rows if any(map(str.strip, row.cells)))
+    return Table(header, _aligned(source, header.cells, filled) if header else filled)
+
+
+def _aligned(source: Source, names: list[str], rows: Iterator[Row]) -> Iterator[Row]:
+    width = len(names)
+    for line, cells in rows:
+        if any(map(str.strip, cells[width:])):
+            raise InputError(
+                f"{source.at(line)}: {len(cells)} cells, but the header has {width}. Name every "
+                "column, and put quotes round a cell that holds the delimiter."
+            )
+        cells = cells[:width] + [""] * (width - len(cells))
+        if width == 1 or [cell.strip("\ufeff ") for cell in cells] != names:  # Files joined by cat.
+            yield Row(line, cells)
+
+
+def _escaped(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _unescaped(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
