@@ -1,0 +1,171 @@
+"""Matching queries against the text itself: for positions, for spelling, and to show where."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+
+from lucene_mles.analysis.analyzer import WORD, Analyzer, Token
+from lucene_mles.analysis.terms import title_end
+from lucene_mles.documents import well_formed
+from lucene_mles.rules.queries import AtLeast, Exact, Not, Phrase, Prefix, Query, Term, TextQuery
+
+Span = tuple[int, int]
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# What continues a word. Thai, Chinese, Japanese and Korean run on after a word without a space.
+_LETTER = re.compile(
+    r"[\u0300-\u036f]|(?![\u0e00-\u0e7f\u2e80-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff])[^\W_]"
+)
+
+
+class Reading:
+    """One text, analysed no further than the questions about it demand."""
+
+    def __init__(self, text: str, analyzer: Analyzer) -> None:
+        self.text = text
+        self._analyzer = analyzer
+
+    def spans(self, query: Query) -> list[Span] | None:
+        """Where the query matches, or None if it does not. A NOT matches at no place."""
+        if isinstance(query, Not):
+            return [] if self.spans(query.part) is None else None
+        if isinstance(query, AtLeast):
+            found = [spans for spans in map(self.spans, query.parts) if spans is not None]
+            return sorted(set().union(*found)) if len(found) >= query.count else None
+        if isinstance(query, Term):
+            tokens = self._tokens_of([query.term], query.in_title)
+            return [(token.start, token.end) for token in tokens] or None
+        assert isinstance(query, TextQuery)
+        if any(self.spans(need) is None for need in query.needs):
+            return None
+        return sorted(set(self.find(query))) or None
+
+    def holds(self, query: TextQuery) -> bool:
+        """For a query whose `needs` are known to be met."""
+        return any(self.find(query))
+
+    def find(self, query: TextQuery) -> Iterator[Span]:
+        if isinstance(query, Phrase):
+            return self._phrase(query)
+        return self._prefix(query) if isinstance(query, Prefix) else self._exact(query)
+
+    @cached_property
+    def folded(self) -> str:
+        return _fold(self.text)
+
+    @cached_property
+    def _body(self) -> dict[str, list[Token]]:
+        tokens = defaultdict(list)
+        for token in self._analyzer.tokens(self.text):
+            tokens[token.term].append(token)
+        return tokens
+
+    @cached_property
+    def _title(self) -> "Reading":
+        return Reading(self.text[: title_end(self.text)], self._analyzer)
+
+    def _tokens_of(self, terms: Iterable[str], in_title: bool) -> list[Token]:
+        tokens = (self._title if in_title else self)._body
+        found = (token for term in terms for token in tokens.get(term, ()))
+        return sorted(found, key=lambda token: token.position)
+
+    def _phrase(self, phrase: Phrase) -> Iterator[Span]:
+        """As in Lucene: less their slots' offsets, the words' positions lie within the slop."""
+        slots = [(at, self._tokens_of(terms, phrase.in_title)) for at, terms in phrase.slots]
+        for first in sorted({token.position - at for at, tokens in slots for token in tokens}):
+            taken: dict[int, Token] = {}
+            for at, tokens in slots:
+                index = bisect_left(tokens, first + at, key=lambda token: token.position)
+                while index < len(tokens) and tokens[index].position in taken:
+                    index += 1
+                if index == len(tokens) or tokens[index].position > first + at + phrase.slop:
+                    break
+                taken[tokens[index].position] = tokens[index]
+            else:
+                yield taken[min(taken)].start, taken[max(taken)].end
+
+    def _prefix(self, prefix: Prefix) -> Iterator[Span]:
+        part, letters = self._title if prefix.in_title else self, cue(prefix)
+        if letters not in part.folded:
+            return
+        for start, end in part._around(letters):
+            piece = part.text[start:end]
+            for token in self._analyzer.tokens(piece):
+                written = well_formed(piece[token.start : token.end]).lower()
+                if token.term.startswith(prefix.text) or written.startswith(prefix.text):
+                    yield start + token.start, start + token.end
+
+    def _around(self, letters: str) -> Iterator[Span]:
+        """Stretches that can be analysed alone, and that hold every word with these letters."""
+        if not self._analyzer.is_word_local:
+            yield 0, len(self.text)
+            return
+        at = 0
+        if self.text.isascii():  # Folding has moved nothing, so go straight to the first.
+            at = self.text.rfind(" ", 0, self.folded.find(letters)) + 1
+        for word in WORD.finditer(self.text, at):
+            if letters in _fold(word[0]):
+                yield word.span()
+
+    def _exact(self, exact: Exact) -> Iterator[Span]:
+        text = self._title.text if exact.in_title else self.text
+        pattern, at = _spelling(exact.text), 0
+        while match := pattern.search(text, at):
+            if not any(_splits_a_word(text, edge) for edge in match.span()):
+                yield match.span()
+            at = match.start() + 1
+
+
+class Cues:
+    """Narrows queries that term counts cannot rule out to those whose letters are in a text."""
+
+    FEW = 200  # Up to here, looking for each is quicker than listing a text's trigrams.
+
+    def __init__(self, queries: Iterable[TextQuery]) -> None:
+        self._by_head: dict[str, list[tuple[str, TextQuery]]] = defaultdict(list)
+        for query in queries:
+            self._by_head[cue(query)[:3]].append((cue(query), query))
+
+    def __bool__(self) -> bool:
+        return bool(self._by_head)
+
+    def queries(self) -> list[TextQuery]:
+        return [query for group in self._by_head.values() for _, query in group]
+
+    def candidates(self, reading: Reading) -> list[TextQuery]:
+        text = reading.folded
+        heads: Iterable[str] = self._by_head
+        if len(self._by_head) > self.FEW:
+            trigrams = {text[at : at + 3] for at in range(len(text))}
+            heads = self._by_head.keys() & {gram[:n] for gram in trigrams for n in range(4)}
+        return [
+            query for head in heads for letters, query in self._by_head[head] if letters in text
+        ]
+
+
+def cue(query: TextQuery) -> str:
+    """Letters that a folded text must hold for the query to match."""
+    if isinstance(query, Phrase):
+        return ""
+    letters = _fold(query.text.partition(" ")[0])
+    # A stemmer may change the last one: the term of "economy" is "economi".
+    return letters[:-1] if isinstance(query, Prefix) and len(letters) > 1 else letters
+
+
+def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+
+
+@lru_cache(10_000)
+def _spelling(words: str) -> re.Pattern[str]:
+    forms = dict.fromkeys(unicodedata.normalize(form, words) for form in ("NFC", "NFD"))
+    return re.compile("|".join(r"\s+".join(map(re.escape, form.split())) for form in forms))
+
+
+def _splits_a_word(text: str, at: int) -> bool:
+    return at > 0 and bool(_LETTER.match(text, at - 1) and _LETTER.match(text, at))
