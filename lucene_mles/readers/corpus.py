@@ -13,12 +13,12 @@ from typing import Any
 from lucene_mles.documents import Document, well_formed
 from lucene_mles.errors import InputError, did_you_mean
 from lucene_mles.readers import folders, lines
-from lucene_mles.readers.fields import Columns, is_corpus_header
+from lucene_mles.readers.fields import Columns, is_corpus_header, missing
 from lucene_mles.readers.json_objects import read_objects
 from lucene_mles.readers.labels import are_uris
 from lucene_mles.readers.records import RecordReader, document_from_record, table_documents
 from lucene_mles.readers.sources import STANDARD_INPUT, ZIP, Location, Source, open_source
-from lucene_mles.readers.tables import HEADER_SEARCH, listed, open_table
+from lucene_mles.readers.tables import HEADER_SEARCH, open_table
 
 __all__ = ["FORMATS", "Columns", "document_from_record", "read_corpus", "read_json_records"]
 
@@ -108,7 +108,7 @@ def _documents(
         return _json_documents(source, columns, need_labels)
     if format == "annif-tsv":
         rows = ((number, line.split("\t")) for number, line in source.lines() if line.strip())
-        return lines.annif_documents(source, rows)
+        return lines.annif_documents(source, rows, only_uris=False)
     if format == "text" and not need_labels:
         return lines.plain_documents(source)
     if format in ("text", "fasttext"):
@@ -129,11 +129,11 @@ def _tabular_documents(source: Source, columns: Columns, need_labels: bool) -> I
         return table_documents(source, header, rows, columns, need_labels)
     top = list(islice(rows, HEADER_SEARCH))
     if not top or any(are_uris(" ".join(row.cells[1:])) for row in top):
-        return lines.annif_documents(source, chain(top, rows))
+        return lines.annif_documents(source, chain(top, rows), only_uris=True)
+    error = missing(columns.text, "text", "--text-column", top[0].cells)
     raise InputError(
-        f'{source.at(top[0].line)}: no header with a column "text" or "contents"; the first row '
-        f"holds {listed(top[0].cells)}. Name the column with --text-column. For a file without a "
-        "header, give --format annif-tsv (text, tab, labels) or --format text."
+        f"{source.at(top[0].line)}: {error} If the file has no header, add one, or give "
+        "--format annif-tsv (text, tab, labels) or --format text."
     )
 
 

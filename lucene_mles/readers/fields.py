@@ -17,6 +17,7 @@ _ID = ("id", "documentid", "docid", "docno", "qid")
 _LABELS = ("labels", "label", "subjecturis", "subjects")
 # These often mean something else, so they are used only if they leave no choice.
 _OTHER_LABELS = ("categories", "category", "topics", "topic", "tags", "tag", "class", "subject")
+_TAGS = ("category", "category_scores")  # What tagging adds to a record.
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,14 +42,19 @@ class Fields(NamedTuple):
 
 def plain_name(name: str) -> str:
     """A column's name without case, spaces or punctuation: "Document ID" is "document_id"."""
-    return re.sub(r"[\s_\-:*\ufeff]", "", unicodedata.normalize("NFC", name)).casefold()
+    return re.sub(r"[\s_\-*\ufeff]", "", unicodedata.normalize("NFC", name)).casefold()
 
 
 def is_corpus_header(cells: Sequence[str], columns: Columns) -> bool:
     """Generous, so that a header that lacks a column is reported as such, with its names."""
-    chosen = filter(None, (columns.text, columns.title, columns.id, columns.labels))
-    known = {*_TEXT, *_TITLE, *_ID, *_LABELS, *map(plain_name, chosen)}
-    return any(len(cell) < 200 and plain_name(cell) in known for cell in cells)
+    texts = {plain_name(columns.text)} if columns.text else set(_TEXT)
+    chosen = map(plain_name, filter(None, (columns.title, columns.id, columns.labels)))
+    known = {*texts, *chosen, *_TEXT, *_TITLE, *_ID, *_LABELS, *_OTHER_LABELS}
+    names = [plain_name(cell[:200]) for cell in cells if cell]
+    count = sum(name in known or _unnumbered(name) in _LABELS for name in names)
+    # In Annif's TSV, a book may be called "Content"; the URIs beside it show that it is data.
+    names_text = not texts.isdisjoint(names) and not any("://" in name for name in names)
+    return count > 1 or count == len(names) == 1 or names_text
 
 
 @lru_cache(maxsize=256)
@@ -59,7 +65,8 @@ def find_fields(names: tuple[str, ...], columns: Columns, need_labels: bool) -> 
     id = _one(names, columns.id, _ID, "--id-column", taken=None)
     others = [name for name in names if name not in (text, title, id)]
     labels = _labels(names if columns.labels else others, columns.labels, need_labels)
-    is_only_a_title = title and not columns.text and set(filter(None, others)) <= set(labels)
+    # A title may be all there is, but beside an unknown column it is more likely not the text.
+    is_only_a_title = title and not columns.text and set(others) <= {"", *labels, *_TAGS}
     if text is None and not is_only_a_title:
         raise missing(columns.text, "text", "--text-column", names)
     if id is None and columns.id:
@@ -95,7 +102,7 @@ def _labels(names: Sequence[str], chosen: str | None, need_labels: bool) -> tupl
         return tuple(name for name in names if plain_name(name) == plain_name(chosen))
     series: dict[str, list[str]] = {}
     for name in names:
-        series.setdefault(re.sub(r"\.?\d+$", "", plain_name(name)), []).append(name)
+        series.setdefault(_unnumbered(plain_name(name)), []).append(name)
     for usual in _LABELS:
         if usual in series:
             return tuple(series[usual])
@@ -109,3 +116,7 @@ def _labels(names: Sequence[str], chosen: str | None, need_labels: bool) -> tupl
             "Choose with --label-column."
         )
     return tuple(found[0]) if len(found) == 1 else ()
+
+
+def _unnumbered(name: str) -> str:
+    return name.rstrip("0123456789").removesuffix(".")

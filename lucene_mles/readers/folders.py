@@ -37,8 +37,9 @@ def list_files(folder: Path) -> list[Path]:
 def holds_collections(folder: Path, files: list[Path]) -> bool:
     """Whether each file is a corpus of its own, as in Anserini's folders, or one document."""
     subject_files = set(_subject_files(files).values())
-    kinds = {suffix_of(path) in _COLLECTION_SUFFIXES: path for path in files}
-    kinds = {kind: path for kind, path in kinds.items() if path not in subject_files}
+    kinds = {
+        suffix_of(path) in _COLLECTION_SUFFIXES: path for path in files if path not in subject_files
+    }
     if len(kinds) > 1:
         raise InputError(
             f"{folder}: {kinds[True].name} holds many documents and {kinds[False].name} would be "

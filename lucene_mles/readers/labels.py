@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 from lucene_mles.errors import InputError
 
-_URI = r"<[^<>\s]+>|(?:[a-z]+://|urn:)[^<>\s;,|]+"
+_SCHEME = r"(?:[a-z]+://|urn:)"
+_URI = rf"<[^<>\s]+>|{_SCHEME}(?:[^<>\s;,|]|,(?!{_SCHEME}|\s|$))++"
 _URIS = re.compile(rf"(?:{_URI})(?:\s+(?:{_URI}))*")
 _PRINTED_LIST = re.compile(r"""\[\s*(?:["'].*["']|[\d, ]*)\s*\]""", re.DOTALL)
 _SEPARATORS = {"\n": "line breaks", ";": '";"', "|": '"|"', ",": '","'}
@@ -37,13 +38,15 @@ def spelled(value: object) -> str:
 
 def labels_of(value: object, separator: str | None) -> list[str]:
     """From one label or a list of them, each a string, a number or an object such as Annif's."""
+    if isinstance(value, str) and separator:
+        return value.split(separator)
     labels = []
     for item in value if isinstance(value, list | tuple) else [value]:
         if isinstance(item, Mapping):
             if "assigned" in item:  # A prediction, as `classify --json` prints it.
                 continue
             item = item.get("uri") or item.get("id") or item.get("label") or item
-        labels += spelled(item).split(separator) if separator else [spelled(item)]
+        labels.append(spelled(item))
     return labels
 
 

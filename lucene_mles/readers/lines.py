@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from lucene_mles.documents import Document
 from lucene_mles.errors import InputError
-from lucene_mles.readers.labels import split_uris
+from lucene_mles.readers.labels import are_uris, split_uris
 from lucene_mles.readers.records import make_document
 from lucene_mles.readers.sources import Source
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)\s*")
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)\s*")
 
 
 def plain_documents(source: Source) -> Iterator[Document]:
@@ -21,10 +21,13 @@ def plain_documents(source: Source) -> Iterator[Document]:
 def fasttext_documents(source: Source, need_labels: bool) -> Iterator[Document]:
     """Labels may stand anywhere in a line, as fastText allows. A line may have none."""
     saw_labels = False
-    for document in plain_documents(source):
-        parts = FASTTEXT_LABEL.split(document.contents.lstrip("\ufeff"))
-        saw_labels |= len(parts) > 1
-        yield make_document("", "".join(parts[::2]).strip(), parts[1::2], document.origin)
+    for number, line in source.lines():
+        if "__label__" in line:
+            parts = _FASTTEXT_LABEL.split(line.lstrip("\ufeff"))
+            saw_labels |= len(parts) > 1
+            yield make_document("", "".join(parts[::2]).strip(), parts[1::2], source.at(number))
+        elif text := line.strip():
+            yield make_document("", text, (), source.at(number))
     if need_labels and not saw_labels:
         raise InputError(
             f"{source.name}: no line has a label. Start lines with __label__NAME, use a table "
@@ -32,10 +35,17 @@ def fasttext_documents(source: Source, need_labels: bool) -> Iterator[Document]:
         )
 
 
-def annif_documents(source: Source, rows: Iterable[tuple[int, list[str]]]) -> Iterator[Document]:
-    for number, (text, *subjects) in rows:
-        if not subjects:
+def annif_documents(
+    source: Source, rows: Iterable[tuple[int, list[str]]], only_uris: bool
+) -> Iterator[Document]:
+    """URIs are what tells this format from a table with an unknown header, unless the user has."""
+    for number, (text, *cells) in rows:
+        where, subjects = source.at(number), " ".join(cells).strip()
+        if not cells:
+            raise InputError(f"{where}: no tab. Each line is a text, a tab, and subject URIs.")
+        if only_uris and subjects and not are_uris(subjects):
             raise InputError(
-                f"{source.at(number)}: no tab. Each line is a text, a tab, and subject URIs."
+                f'{where}: "{subjects[:60]}" is not a list of URIs, as on other lines. Name the '
+                "text of a header with --text-column, or accept any labels with --format annif-tsv."
             )
-        yield make_document("", text.strip(), split_uris(" ".join(subjects)), source.at(number))
+        yield make_document("", text.strip(), split_uris(subjects), where)

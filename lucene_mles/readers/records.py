@@ -11,6 +11,8 @@ from lucene_mles.readers.labels import LabelCells, labels_of, spelled
 from lucene_mles.readers.sources import Source
 from lucene_mles.readers.tables import Row
 
+_ONLY_STRINGS = frozenset([str])
+
 
 def document_from_record(
     record: Mapping[str, Any], columns: Columns, where: str, default_id: str
@@ -23,7 +25,11 @@ def document_from_record(
 
 def make_document(id: str, text: str, labels: Sequence[str], where: str) -> Document:
     """The document of a format that has no field names."""
-    return document_from_record({"id": id, "text": text, "labels": labels}, Columns(), where, "")
+    limits.DOCUMENT.check(len(text), where)
+    try:
+        return Document(id, text, labels, "", where)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
 
 
 class RecordReader:
@@ -52,7 +58,9 @@ class RecordReader:
             id = record[id_field] if id_field else ""
             labels: list[str] = []
             for field in label_fields:
-                labels += labels_of(record[field], self._columns.label_separator)
+                value = record[field]
+                is_plain = type(value) is list and _ONLY_STRINGS.issuperset(map(type, value))
+                labels += value if is_plain else labels_of(value, self._columns.label_separator)
             document = Document(
                 id if type(id) is str else spelled(id),
                 text if type(text) is str else _text(text, text_field),

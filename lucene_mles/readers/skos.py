@@ -1,5 +1,6 @@
 """SKOS vocabularies in Turtle, N-Triples or RDF/XML."""
 
+import io
 import logging
 import re
 from collections.abc import Iterator
@@ -33,15 +34,16 @@ def read_concepts(source: Source, content: str | bytes) -> list[Concept]:
 
 
 def _parse(source: Source, content: str | bytes) -> Graph:
-    """rdflib is given data and one of two parsers, neither of which fetches anything."""
+    """rdflib is given bytes and one of two parsers, neither of which fetches anything."""
     if isinstance(content, bytes) and (entity := _EXTERNAL_ENTITY.search(content)):
         where = source.at(content.count(b"\n", 0, entity.start()) + 1)
         raise InputError(f"{where}: external entities are not read. Put their text in the file.")
     syntax, name = ("xml", "RDF/XML") if isinstance(content, bytes) else ("turtle", "Turtle")
+    stream = io.BytesIO(content if isinstance(content, bytes) else content.encode())
     logger = logging.getLogger("rdflib.term")  # It logs a traceback for each ill-formed date.
     was_disabled, logger.disabled = logger.disabled, True
     try:
-        return Graph(store="SimpleMemory").parse(data=content, format=syntax, publicID=_BASE)
+        return Graph(store="SimpleMemory").parse(stream, format=syntax, publicID=_BASE)
     except SAXParseException as error:
         where, cause = source.at(error.getLineNumber() or 1), error.getMessage()
     except BadSyntax as error:

@@ -4,13 +4,14 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from lucene_mles import limits
 from lucene_mles.errors import InputError
@@ -21,6 +22,9 @@ STANDARD_INPUT = "-"
 ZIP = b"PK\x03\x04"
 
 _PIECE = 1 << 16
+_GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
+_BAD_GZIP = "the gzip data is truncated or damaged. Copy or compress the file again."
+_WIDE = re.compile(r"\0?(?:[^\0]\0){4}")  # UTF-16 without a byte-order mark is valid UTF-8.
 _NOT_TEXT = {
     ZIP: "a ZIP archive or an office document, not text. Unpack it, or save it as text",
     b"%PDF-": "a PDF, not text. Extract its text first",
@@ -36,7 +40,7 @@ _NOT_TEXT = {
 # Decoding runs a buffer ahead of the reader, so an exception from it could not name the line.
 # Bad bytes become a lone surrogate instead, which no valid text holds, and are reported in turn.
 _UNDECODABLE = "\udc80"
-codecs.register_error("mles-mark", lambda error: (_UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("mles-mark", lambda error: (_UNDECODABLE, error.end))
 
 
 def suffix_of(path: Location) -> str:
@@ -66,17 +70,20 @@ class Source:
         """Numbered lines with their ends, from the first that is not blank."""
         first, line = self._start
         limit, readline = limits.LINE.value, self._text.readline
-        if not line.endswith(("\n", "\r")):
-            line += readline(limit + 1)
         number, surely_short = first, limit // 4
-        while line:
-            if _UNDECODABLE in line:
-                raise self._undecodable(number)
-            if len(line) > surely_short:
-                limits.LINE.check(len(line.encode()), self.at(number))
-            yield number, line
-            number += 1
-            line = readline(limit + 1)
+        try:
+            if not line.endswith(("\n", "\r")):
+                line += readline(limit + 1)
+            while line:
+                if _UNDECODABLE in line:
+                    raise self._undecodable(number)
+                if len(line) > surely_short:
+                    limits.LINE.check(len(line.encode()), self.at(number))
+                yield number, line
+                number += 1
+                line = readline(limit + 1)
+        except _GZIP_ERRORS:
+            raise InputError(f"{self.at(number)}: {_BAD_GZIP}") from None
 
     def pieces(self) -> Iterator[tuple[int, str]]:
         """The same text as `lines`, cut anywhere, each piece with the line that it starts on."""
@@ -128,6 +135,8 @@ class Source:
     def _check_decoded(self, text: str, first_line: int) -> None:
         if (position := text.find(_UNDECODABLE)) >= 0:
             raise self._undecodable(first_line + text.count("\n", 0, position))
+        if first_line == 1 and _WIDE.match(text):
+            raise self._undecodable(first_line)
 
     def _undecodable(self, line: int) -> InputError:
         return InputError(
@@ -143,7 +152,9 @@ class _Borrowed(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return sys.stdin.buffer.readinto1(buffer)  # type: ignore[attr-defined]
+        data = cast(io.BufferedIOBase, sys.stdin.buffer).read1(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
 
 
 @contextmanager
@@ -162,8 +173,8 @@ def open_source(location: Location, encoding: str = "utf-8") -> Iterator[Source]
             yield Source(name, stream, encoding)
     except FileNotFoundError:
         raise InputError(f"{name}: no such file.") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{name}: the gzip data is truncated or damaged.") from None
+    except _GZIP_ERRORS:
+        raise InputError(f"{name}: {_BAD_GZIP}") from None
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}.") from None
     except UnicodeError as error:

@@ -1,6 +1,7 @@
 """CSV, TSV and xlsx tables as spreadsheets save them."""
 
 import csv
+import gzip
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,11 +20,15 @@ HEADER_SEARCH = 30  # The header is among this many lines that are not blank.
 
 _DELIMITERS = "\t,;|"
 _ONE_COLUMN = "\udc81"  # A delimiter that decoded text cannot hold.
-_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_SEP_LINE = re.compile(r'"?sep=([\t,;|:])"?[,;\t]*\s*', re.IGNORECASE)
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe precedes it.
 _FORMULA = re.compile(r"'*[=+\-@\s]")
 # Programs that join cells with tabs quote nothing: `"No," she said` is then a whole cell.
-_LITERAL_QUOTE = re.compile(r'(?:^|\t)"(?:[^"]|"")*+"[^\t\r\n]')
+# Where no header suggests a spreadsheet, so is a cell whose quote is still open at the next tab.
+_INSIDE = r'(?:[^"]|"")*+'
+_TO_ODD_CELL = rf'(?:(?:"{_INSIDE}"|[^"\t][^\t]*+|)\t)*+"'
+_STRAY_QUOTE = re.compile(rf'{_TO_ODD_CELL}{_INSIDE}"[^\t\r\n]')
+_STRAY_OR_OPEN_QUOTE = re.compile(rf"{_STRAY_QUOTE.pattern}|{_TO_ODD_CELL}(?=.*\t){_INSIDE}$")
 
 
 class Row(NamedTuple):
@@ -71,7 +76,7 @@ def write_table(path: Location, rows: Iterable[Sequence[object]]) -> None:
         writer.writerows([_escaped(cell) for cell in row] for row in rows)
         content = text.getvalue().encode("utf-8-sig", errors="replace")
     try:
-        Path(path).write_bytes(content)
+        Path(path).write_bytes(gzip.compress(content) if str(path).endswith(".gz") else content)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
 
@@ -97,11 +102,14 @@ def open_table(source: Source, is_header: HeaderTest, comments: bool = False) ->
     header, delimiter = _find_header(candidates(), is_header)
     if header is None:
         delimiter = _commonest_delimiter([line for _, line in top], delimiters)
-    elif len(header.cells) == 1 and not declared:
+        rows = _parse(source, chain(top, lines), delimiter, comments, _STRAY_OR_OPEN_QUOTE)
+        return _table(source, None, rows)
+    if len(header.cells) == 1:
         delimiter = _ONE_COLUMN
-    below = [line for line in top if header is None or line[0] > header.line]
-    rows = _parse(source, chain(below, lines), delimiter, comments)
-    return _table(source, header, rows)
+    rest = chain([line for line in top if line[0] >= header.line], lines)
+    rows = _parse(source, rest, delimiter, comments, _STRAY_QUOTE)
+    header = _trimmed(next(rows))  # Parsed again, since a name may be wrapped over lines.
+    return _table(source, header, _delimited(source, rows, delimiter))
 
 
 def listed(names: Iterable[object]) -> str:
@@ -138,16 +146,21 @@ def _commonest_delimiter(lines: list[str], delimiters: str) -> str:
     return max(marks, key=lambda mark: sum(len(_split(line, mark)) > 1 for line in lines))
 
 
-def _parse(source: Source, lines: Lines, delimiter: str, comments: bool) -> Iterator[Row]:
+def _parse(
+    source: Source, lines: Lines, delimiter: str, comments: bool, unquoted: re.Pattern[str]
+) -> Iterator[Row]:
+    is_tsv = delimiter == "\t"
     csv.field_size_limit(max(csv.field_size_limit(), min(limits.LINE.value, 2**31 - 1)))
     for number, line in lines:
         if comments and line.startswith("#"):
             continue
-        if '"' not in line or (delimiter == "\t" and _LITERAL_QUOTE.search(line)):
+        if '"' not in line or (is_tsv and unquoted.match(line)):
             cells = line.rstrip("\r\n").split(delimiter)
         else:
             record = _continued(source, chain([(number, line)], lines))
-            reader = csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True)
+            reader = csv.reader(
+                record, delimiter=delimiter, skipinitialspace=not is_tsv, strict=True
+            )
             try:
                 cells = next(reader)
             except csv.Error:
@@ -169,6 +182,22 @@ def _continued(source: Source, lines: Lines) -> Iterator[str]:
         yield line
 
 
+def _delimited(source: Source, rows: Iterator[Row], delimiter: str) -> Iterator[Row]:
+    """Editors trim empty cells off the end of a line, but one cell alone is a broken row."""
+    for row in rows:
+        if len(row.cells) == 1 and row.cells[0].strip() and delimiter != _ONE_COLUMN:
+            name = "tab" if delimiter == "\t" else f'"{delimiter}"'
+            raise InputError(
+                f"{source.at(row.line)}: no {name} between cells in {listed(row.cells)}. Add it, "
+                "remove the line, or put quotes round a cell that holds a line break."
+            )
+        yield row
+
+
+def _trimmed(row: Row) -> Row:
+    return Row(row.line, [cell.strip() for cell in row.cells])
+
+
 def _workbook_table(source: Source, is_header: HeaderTest, comments: bool) -> Table:
     from lucene_mles.readers.workbooks import read_sheets
 
@@ -180,8 +209,7 @@ def _workbook_table(source: Source, is_header: HeaderTest, comments: bool) -> Ta
             if any(cells) and not (comments and cells[0].startswith("#"))
         )
         if top := list(islice(rows, HEADER_SEARCH)):
-            trimmed = ((Row(line, [cell.strip() for cell in cells]), "") for line, cells in top)
-            header, _ = _find_header(trimmed, is_header)
+            header, _ = _find_header(((_trimmed(row), "") for row in top), is_header)
             below = [row for row in top if header is None or row.line > header.line]
             tables[title] = _table(source, header, chain(below, rows))
     titles = [title for title, table in tables.items() if table.header] or list(tables)

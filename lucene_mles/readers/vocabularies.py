@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from lucene_mles import limits
 from lucene_mles.documents import clean_id, well_formed
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import plain_name
+from lucene_mles.readers.labels import are_uris
 from lucene_mles.readers.sources import ZIP, Location, Source, open_source
-from lucene_mles.readers.tables import listed, open_table
+from lucene_mles.readers.tables import HEADER_SEARCH, Row, listed, open_table
 from lucene_mles.vocabulary import Concept, Vocabulary
 
 SKOS_FILE = limits.Limit("MLES_MAX_SKOS_FILE", 500_000_000, "bytes in one SKOS file")
@@ -49,6 +51,7 @@ def _concepts(source: Source, language: str) -> Iterator[Concept]:
 
 def _table_concepts(source: Source, language: str) -> Iterator[Concept]:
     header, rows = open_table(source, _is_header, comments=True)
+    rows = rows if header else _headerless(source, rows)
     titles = header.cells if header else ["id", "name", "notation"]
     plain = [plain_name(title) for title in titles]
     id_column = next(plain.index(name) for name in _ID_COLUMNS if name in plain)
@@ -59,11 +62,8 @@ def _table_concepts(source: Source, language: str) -> Iterator[Concept]:
     }
     seen: dict[str, tuple[int, Concept]] = {}
     for line, cells in rows:
-        if len(cells) < 2 or not cells[id_column].strip():
-            raise InputError(
-                f"{source.at(line)}: a concept is an id, a tab and a name, but this line holds "
-                f"{listed(filter(None, cells))}."
-            )
+        if not cells[id_column].strip():
+            raise InputError(f"{source.at(line)}: this concept has no id.")
         cells = [" ".join(well_formed(cell).split()) for cell in cells] + [""]
         named = dict(zip(plain, cells, strict=False))
         try:
@@ -82,6 +82,21 @@ def _table_concepts(source: Source, language: str) -> Iterator[Concept]:
             )
         limits.CATEGORIES.check(len(seen), source.at(line))
         yield concept
+
+
+def _headerless(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
+    """Rows of id, name and notation. A title or an unknown header must not pass for a concept."""
+    top = list(islice(rows, HEADER_SEARCH))
+    has_uris = any(are_uris(cell) for row in top for cell in row.cells)
+    for row in chain(top, rows):
+        is_misfit = has_uris and row is top[0] and not are_uris(row.cells[0])
+        if is_misfit or not "".join(row.cells[1:2]).strip():
+            raise InputError(
+                f"{source.at(row.line)}: a concept is {'a URI' if has_uris else 'an id'}, a tab "
+                f"and a name, but this line holds {listed(filter(None, row.cells))}. Correct it, "
+                'or add a header with the columns "id" and "name".'
+            )
+        yield row
 
 
 def _is_header(cells: list[str]) -> bool:

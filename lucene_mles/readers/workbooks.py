@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 import openpyxl
+from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.utils.escape import unescape
 
 from lucene_mles import limits
@@ -21,6 +22,10 @@ _MOST_ROWS = 1_048_576
 _LONGEST_CELL = 32_767
 # What XML cannot carry is spelled _x000D_ in a workbook, so a literal "_x" needs the same.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+):[A-Z]+(\d+)"')
+_UNCALCULATED = re.compile(
+    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
 
 
 def read_sheets(source: Source) -> dict[str, Iterator[tuple[int, list[str]]]]:
@@ -59,10 +64,39 @@ def workbook_bytes(rows: Iterable[Sequence[object]], name: str) -> bytes:
 
 
 def _rows(sheet: Any, source: Source) -> Iterator[tuple[int, list[str]]]:
+    """A cell that is merged down over several rows belongs to each of them."""
     sheet.reset_dimensions()  # Some programs declare a smaller range than they fill.
     with _explained(source):
+        merges = _scan(sheet, source)
+        carried: dict[int, tuple[str, int]] = {}
         for number, row in enumerate(islice(sheet.iter_rows(), _MOST_ROWS), 1):
-            yield number, [_shown(cell) for cell in row]
+            cells = [_shown(cell) for cell in row]
+            for column, last_row in merges.get(number, ()):
+                carried[column] = "".join(cells[column : column + 1]), last_row
+            for column, (text, last_row) in carried.items() if any(cells) else ():
+                if number <= last_row:
+                    cells += [""] * (column + 1 - len(cells))
+                    cells[column] = text
+            yield number, cells
+
+
+def _scan(sheet: Any, source: Source) -> dict[int, list[tuple[int, int]]]:
+    """What openpyxl's streaming reader would silently show as empty cells.
+
+    Refuses formulas that have no value, and returns merged cells: (column, last row) by first row.
+    """
+    with sheet._get_source() as part:
+        xml = part.read()
+    if formula := _UNCALCULATED.search(xml):
+        raise InputError(
+            f'{source.name}, sheet "{sheet.title}", cell {formula[1].decode()}: this formula has '
+            "never been calculated. Open the workbook in a spreadsheet and save it."
+        )
+    merges: dict[int, list[tuple[int, int]]] = {}
+    for corner, last_row in _MERGED.findall(xml):
+        row, column = coordinate_to_tuple(corner.decode())
+        merges.setdefault(row, []).append((column - 1, int(last_row)))
+    return merges
 
 
 def _shown(cell: Any) -> str:
