@@ -127,6 +127,13 @@ def term_list(value: object, where: str) -> tuple[str, ...]:
     return tuple(filter(None, (" ".join(well_formed(str(term)).split()) for term in terms)))
 
 
+def list_name(name: str, where: str) -> str:
+    name = well_formed(name).strip()
+    if not LIST_REFERENCE.fullmatch(f"list:{name}"):
+        raise InputError(f'{where}: "{name}" cannot name a list. Use letters, digits, - and _.')
+    return name
+
+
 def _text(value: object, where: str) -> str:
     if not isinstance(value, str):
         hint = " Join alternatives with OR." if isinstance(value, list) else ""
