@@ -1,0 +1,1 @@
+"""Categorising with the links between documents."""
