@@ -1,6 +1,7 @@
 """What is wrong or doubtful in a rule set, before it is saved."""
 
-from collections.abc import Collection, Iterator, Mapping
+import re
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from lucene_mles.analysis.analyzer import Analyzer
@@ -11,6 +12,8 @@ from lucene_mles.rules.queries import NEVER, AtLeast, Not, Query, TextQuery, quo
 from lucene_mles.rules.rule_set import EXPRESSION_KEYS, TERM_KEYS, RuleSet
 
 MOST_HINTS = 20  # Each compares a name with every category.
+
+_OPERATOR = re.compile(r"[a-z].* (OR|NOT) |^NOT .*[a-z]")  # A name in capitals is no expression.
 
 
 class Problem(NamedTuple):
@@ -75,6 +78,9 @@ def _contradictions(compiled: CompiledRule) -> Iterator[Flaw]:
         if key in ("positive", "relevant") and lowering and query in lowering and query != NEVER:
             cause = f"{quoted(written)} is also an irrelevant term, after analysis. Keep one."
             yield Flaw("doubtful", key, cause)
+        if key in TERM_KEYS and _OPERATOR.search(written):
+            cause = f"{quoted(written)} is one term, whose words must all occur. An operator"
+            yield Flaw("doubtful", key, f"{cause} belongs in include, require or exclude.")
         if key in EXPRESSION_KEYS and not compiled.flaws and _is_impossible(query):
             cause = f"{quoted(written)} both needs and forbids a term, so it can never match."
             yield Flaw("dead", key, f"{cause} Words with the same stem are the same term.")
@@ -86,7 +92,7 @@ def _contradictions(compiled: CompiledRule) -> Iterator[Flaw]:
 def _vetoed(compiled: CompiledRule) -> Iterator[Flaw]:
     """Clauses that cannot hold without a veto. It is an error if nothing else lets a text pass."""
     vetoes = {
-        option: clause
+        _unordered(option): clause
         for clause in compiled.clauses
         if clause.key in ("negative", "exclude")
         for option in _options(clause.query)
@@ -109,8 +115,15 @@ def _vetoed(compiled: CompiledRule) -> Iterator[Flaw]:
             yield Flaw("dead" if is_fatal else "doubtful", key, cause)
 
 
-def _implied(query: Query, vetoes: Mapping[Query, Clause]) -> Clause | None:
-    return next((vetoes[part] for part in _necessities(query) if part in vetoes), None)
+def _implied(query: Query, vetoes: Mapping[Hashable, Clause]) -> Clause | None:
+    return next(filter(None, map(vetoes.get, map(_unordered, _necessities(query)))), None)
+
+
+def _unordered(query: Query) -> Hashable:
+    """The same for `a AND b` as for `b AND a`."""
+    if isinstance(query, AtLeast):
+        return query.count, frozenset(map(_unordered, query.parts))
+    return query
 
 
 def _options(query: Query) -> list[Query]:

@@ -150,7 +150,7 @@ def fire(
     the clock. A value counts only if it has the current text's stamp, so nothing is ever cleared.
     """
     values, stamps, known = state[0], state[1], len(starts) - 1
-    size = (len(indptr) - 1) * np.int64(starts[ALWAYS - lowest + 1] - starts[ALWAYS - lowest])
+    size = (len(indptr) - 1) * (starts[ALWAYS - lowest + 1] - starts[ALWAYS - lowest])
     for source in inputs:
         if source - lowest < known:
             size += starts[uint64(source - lowest + 1)] - starts[uint64(source - lowest)]

@@ -84,9 +84,8 @@ class _Draft:
         self.clauses: list[Clause] = []
         self.flaws: list[Flaw] = []
         self.texts: list[str] = []
-        most = limits.RULE_TERMS.value
+        self._room = limits.RULE_TERMS.value
         for key in (*TERM_KEYS, *EXPRESSION_KEYS):
-            self._room = most
             try:
                 self.clauses += self._parse(key, getattr(rule, key)) if getattr(rule, key) else ()
             except InputError as error:
@@ -179,7 +178,7 @@ class _Analysis:
             needs = [Term(term, in_title) for term in terms if self._analyzer.is_word_local]
             return queries.Exact(" ".join(text.split()), in_title, tuple(dict.fromkeys(needs)))
         if leaf.kind == "prefix":
-            if len(self._analyzer.tokens(text)) > 1 and re.search(r"[^\w.'’]", text):
+            if re.search(r"[^\w.'’]", text) and len(self._analyzer.tokens(text)) > 1:
                 return self._dead(
                     f"{quoted(text + '*')} spans several words, so it can never match. Join them "
                     "with AND, and put the * on the last."

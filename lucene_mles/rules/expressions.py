@@ -75,19 +75,16 @@ def parse_expression(text: str) -> tuple[Query, list[str]]:
     except UnexpectedToken as error:
         token = error.token
         if token.type == "$END":
-            missing = "a closing bracket" if _is_complete(error) else "a term"
+            missing = "a closing bracket" if "_CLOSE" in error.expected else "a term"
             builder.refuse(len(text), f"{missing} is missing at the end.")
-        builder.refuse(token.start_pos, f"{quoted(token)} cannot stand here.")
+        cause = _STRAY["~"] if token.type == "SLOP" else f"{quoted(token)} cannot stand here."
+        builder.refuse(token.start_pos, cause)
     return builder.group(tree, frozenset(), 0, None), builder.warnings
 
 
 @cache
 def _parser() -> Lark:
     return Lark(_GRAMMAR, start="group", parser="lalr", lexer="basic")
-
-
-def _is_complete(error: UnexpectedToken) -> bool:
-    return "_CLOSE" in error.expected
 
 
 class _Builder:
@@ -155,6 +152,12 @@ class _Builder:
             if number or token.type in ("LIST", "PREFIX"):
                 self.refuse(token.start_pos, "exact: takes a word or a phrase, without * or ~.")
             return Written("exact", text, in_title)
+        if token.type == "WORD" and re.fullmatch(r"/.+/", token):
+            self.refuse(
+                token.start_pos, "there are no regular expressions. List the forms with OR."
+            )
+        if token.type == "WORD" and re.fullmatch(r"NEAR(/\d+)?|(W|ADJ)/\d+", token):
+            self.refuse(token.start_pos, 'write proximity as a phrase, such as "oil price"~3.')
         if token.type == "LIST":
             members = Written("list", token.removeprefix("list:").strip(), in_title)
             return members if number is None else AtLeast(number, (members,), True)

@@ -24,6 +24,7 @@ WIDTH = 100
 _COMMENTED_TABLE = re.compile(r"^((?:[ \t]*#.*\n)++)(?:[ \t]*(\[.*))?", re.MULTILINE)
 _HINTS = {  # By what the line holds that TOML refused.
     r"[“”„‘’«»]": "Replace the typographic quotes with straight ones: \" or '.",
+    "\u00a0": "Replace the no-break space with an ordinary one.",
     r"^\s*\[.*\]": "Give each category one table, with quotes round an id that has spaces, "
     'accents or punctuation: ["http://example.org/1"].',
     r"\\": "Put single quotes round text that holds a backslash.",

@@ -25,7 +25,7 @@ class Finding(msgspec.Struct, frozen=True):
     """A term or expression as written, what it did, and where in the text it matched.
 
     A `positive` or `require` finding that vetoes is about something missing, and has no spans.
-    `pass` is a `require` that is met, or whatever a rule of higher precedence has overridden.
+    `pass` is a `require` that is met, a vetoed `include`, or an absence that `include` overrides.
     """
 
     key: str

@@ -106,9 +106,9 @@ class Matcher:
         for first, circuit in zip(firsts.tolist(), circuits, strict=True):
             for block, query in circuit.questions:
                 nodes[first + block + OWNER, INITIAL] = self._inputs[query]
-        terms, others = self._dictionary.numbers, {None: ALWAYS, **self._inputs}
+        terms, others = self._dictionary.numbers, self._inputs
         inputs = [
-            terms[source] if isinstance(source, str) else others[source]
+            terms[source] if isinstance(source, str) else others[source] if source else ALWAYS
             for circuit in circuits
             for source in circuit.inputs
         ]

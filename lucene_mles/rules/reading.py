@@ -15,6 +15,7 @@ from lucene_mles.rules.queries import AtLeast, Exact, Not, Phrase, Prefix, Query
 Span = tuple[int, int]
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_ELISION = re.compile(r"^\w+['’](?=\w\w\w)")  # As in l'économie, and not in it's or we'll.
 # What continues a word. Thai, Chinese, Japanese and Korean run on after a word without a space.
 _LETTER = re.compile(
     r"[\u0300-\u036f]|(?![\u0e00-\u0e7f\u2e80-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff])[^\W_]"
@@ -95,7 +96,8 @@ class Reading:
             piece = part.text[start:end]
             for token in self._analyzer.tokens(piece):
                 written = well_formed(piece[token.start : token.end]).lower()
-                if token.term.startswith(prefix.text) or written.startswith(prefix.text):
+                forms = token.term, written, _ELISION.sub("", written)
+                if any(form.startswith(prefix.text) for form in forms):
                     yield start + token.start, start + token.end
 
     def _around(self, letters: str) -> Iterator[Span]:

@@ -51,7 +51,7 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True):
         for key in EXPRESSION_KEYS:
             ours, theirs = getattr(self, key), getattr(other, key)
             differ = ours and theirs and ours != theirs
-            keys[key] = f"({ours}) OR ({theirs})" if differ else ours or theirs
+            keys[key] = f"{_bracketed(ours)} OR {_bracketed(theirs)}" if differ else ours or theirs
         strength = other.strength if self.strength is None else self.strength
         note = "\n".join(dict.fromkeys(filter(None, (self.note, other.note))))
         return replace(self, **keys, strength=strength, note=note)
@@ -134,11 +134,19 @@ def list_name(name: str, where: str) -> str:
     return name
 
 
+def _bracketed(expression: str) -> str:
+    """Safe beside OR. An earlier merge's result already is, so merging again nests no deeper."""
+    outline, groups = re.sub(r'\\.|["“„«](?:\\.|[^\\"“”»])*["“”»]', "x", expression), 1
+    while groups:
+        outline, groups = re.subn(r"\([^()]*\)", "[]", outline)
+    return expression if re.fullmatch(r"\[]( OR \[])*", outline) else f"({expression})"
+
+
 def _text(value: object, where: str) -> str:
     if not isinstance(value, str):
         hint = " Join alternatives with OR." if isinstance(value, list) else ""
         raise InputError(f"{where}: this takes one piece of text in quotes.{hint}")
-    return "\n".join(line.strip() for line in well_formed(value).strip().splitlines())
+    return "\n".join(" ".join(line.split()) for line in well_formed(value).strip().splitlines())
 
 
 def _action(value: object, where: str) -> str:

@@ -10,7 +10,7 @@ from lucene_mles import limits
 from lucene_mles.documents import clean_id
 from lucene_mles.errors import InputError
 from lucene_mles.readers.sources import Location, open_source
-from lucene_mles.readers.tables import read_table, write_table
+from lucene_mles.readers.tables import open_table, write_table
 from lucene_mles.rules.rule_set import (
     KEYS,
     TERM_KEYS,
@@ -33,9 +33,15 @@ def read_spreadsheet(path: Location) -> RuleSet:
     """A category's terms may be spread over several rows."""
     with open_source(path) as source:
         source.read_bytes(limits.RULES_FILE)
-    rows = read_table(path, _is_header)
-    line, names = next(rows)
-    columns = _columns(names, f"{path}, line {line}")
+    with open_source(path) as source:
+        header, table = open_table(source, _is_header)
+        rows = list(table)
+    if header is None:
+        raise InputError(
+            f'{path}: no header row. Name one column "category", and others after a rule\'s keys: '
+            f"{', '.join(KEYS)}."
+        )
+    columns = _columns(header.cells, f"{path}, line {header.line}")
     mappings: dict[str, tuple[str, dict[str, Any]]] = {}
     lists: dict[str, tuple[str, ...]] = {}
     for line, row in rows:
@@ -95,7 +101,7 @@ def _add(mapping: dict[str, Any], cells: Mapping[str, str], where: str) -> None:
             mapping.setdefault(key, []).extend(_terms(cell))
         elif key == "note" and mapping.get(key, cell) != cell:
             mapping[key] += f"\n{cell}"
-        elif mapping.setdefault(key, value) != value:
+        elif mapping.setdefault(key, value) not in [value]:  # A NaN is in its own list.
             raise InputError(f"{where}: an earlier row gives another {key}. Keep one.")
 
 

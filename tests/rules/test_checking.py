@@ -1,0 +1,90 @@
+import pytest
+
+from lucene_mles.analysis.analyzer import analyzer_for
+from lucene_mles.analysis.config import IndexConfig
+from lucene_mles.rules.checking import check_rules
+from lucene_mles.rules.files import parse_rules
+
+NAMES = {"wheat": "Wheat", "01000": "Arts and culture", "http://x/c_12": "Fisheries"}
+
+
+def problems(text):
+    analyzer = analyzer_for(IndexConfig())
+    return check_rules(parse_rules(text, ""), analyzer, list(NAMES), "news.toml", NAMES)
+
+
+def test_sound_rules_have_no_problems():
+    text = """
+    lists.cereals = ["wheat", "rye"]
+    [wheat]
+    positive = ["wheat", "exact:IT"]
+    relevant = ["share", "shares", "wheat"]
+    negative = ["wheat beer"]
+    include = 'list:cereals@2 AND NOT "wheat rye"'
+    require = "NOT oil"
+    """
+    assert problems(text) == []
+
+
+def test_a_message_says_where_what_and_what_to_do():
+    (problem,) = problems('[wheat]\nrelevant = ["of the"]')
+    assert problem.message == (
+        'news.toml, [wheat] relevant: "of the" holds only stop words, so it can never match. '
+        "Remove it, or train with a configuration that keeps stop words."
+    )
+
+
+@pytest.mark.parametrize(
+    ("category", "hint"),
+    [
+        ("weat", 'Did you mean "wheat"?'),
+        ("1000", 'Did you mean "01000"?'),
+        ("c_12", 'Did you mean "http://x/c_12"?'),
+        ("fisheries", 'write its id, "http://x/c_12".'),
+        ("art and culture", 'Did you mean "Arts and culture"? Its id is "01000".'),
+        ("zzz", "remove its rule."),
+    ],
+)
+def test_an_unknown_category_is_an_error_with_a_hint(category, hint):
+    (problem,) = problems(f'["{category}"]')
+    assert problem.is_error
+    assert problem.message.endswith(hint)
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_error", "cause"),
+    [
+        ('positive = ["IT"]', True, "Write exact:IT"),
+        ('positive = ["?!"]', True, "holds no word"),
+        ('positive = ["exact:"]', True, "holds no word"),
+        ('include = "oil AND the"', True, '"the" holds only stop words'),
+        ('include = "oil AND money-mark*"', True, "spans several words"),
+        ('include = "oil AND"', True, "include: at character 8"),
+        ('include = "list:cerals"', True, 'no list "cerals"'),
+        ('include = "(share OR shares OR oil)@3"', True, "the 2 distinct"),
+        ('include = "oil OR (share AND NOT shares)"', True, "both needs and forbids"),
+        ('positive = ["list:x"]\n[lists]\nx = ["list:x"]', True, "names a list"),
+        ('positive = ["shares"]\nnegative = ["share"]', True, 'vetoed by negative "share"'),
+        ('require = "oil OR gas"\nexclude = "gas OR oil"', True, "vetoed by exclude"),
+        ('require = "oil AND gas"\nexclude = "gas AND oil"', True, "vetoed by exclude"),
+        ('include = \'"oil price"\'\nnegative = ["oil"]', True, "vetoed by negative"),
+        ('positive = ["oil price", "gas"]\nnegative = ["oil"]', False, "vetoed by negative"),
+        ('relevant = ["oils"]\nirrelevant = ["oil"]', False, "also an irrelevant term"),
+        ('action = "reject"\npositive = ["oil"]', False, "no effect: positive"),
+        ('strength = 0\nrelevant = ["oil"]', False, "at 0"),
+        ('include = "super bowl"', False, "a space between terms means OR"),
+        ('include = "+oil gas"', False, "no effect"),
+        ('include = "NOT oil"', False, "matches every text"),
+        ('relevant = ["oil OR gas"]', False, "belongs in"),
+        ('[lists]\nx = ["oil"]', False, "no rule uses this list"),
+    ],
+)
+def test_a_problem_is_found_once(keys, is_error, cause):
+    (problem,) = problems(f"[wheat]\n{keys}")
+    assert cause in problem.message
+    assert problem.is_error == is_error
+
+
+def test_a_lower_case_operator_is_pointed_out():
+    errors = [p.message for p in problems('[wheat]\ninclude = "oil and gas"') if p.is_error]
+    assert errors[0].endswith("If it is an operator, write AND.")
