@@ -1,10 +1,15 @@
 """How every numba kernel here is compiled: cached on disk, and run without the GIL."""
 
+from typing import Any
+
 import numba
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 # For sums that should be vectorised. Infinities keep their meaning; the order of additions may not.
-fast_kernel = numba.njit(
+fast_kernel: Any = numba.njit(
     cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"}
 )
+
+# An unsigned index spares numba its check for negative ones.
+uint64: Any = numba.uint64

@@ -1,12 +1,17 @@
 """The document, and the spelling of ids."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from lucene_mles.errors import InputError
 
 LONGEST_ID = 2_000  # Characters. An id is a Lucene term, which holds 32,766 bytes.
+BATCH_SIZE = 1024
+BATCH_CHARACTERS = 2_000_000
+
+Item = TypeVar("Item")
 
 
 def well_formed(text: str) -> str:
@@ -52,3 +57,17 @@ class Document:
     @property
     def where(self) -> str:
         return self.origin or f'Document "{self.id}"'
+
+
+def batches(items: Iterable[Item], size: int = BATCH_SIZE) -> Iterator[list[Item]]:
+    """Texts or documents in lists of at most `size`, and fewer where they are long."""
+    batch: list[Item] = []
+    characters = 0
+    for item in items:
+        batch.append(item)
+        characters += len(item if isinstance(item, str) else getattr(item, "contents", ""))
+        if len(batch) >= size or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

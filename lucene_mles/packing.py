@@ -13,7 +13,7 @@ def pack(record: object) -> bytes:
     return msgspec.msgpack.encode(record, enc_hook=_pack_array)
 
 
-def unpack(data: bytes | memoryview, kind: type[Record]) -> Record:
+def unpack(data: bytes | memoryview | msgspec.Raw, kind: type[Record]) -> Record:
     return msgspec.msgpack.decode(data, type=kind, dec_hook=_unpack_array)
 
 

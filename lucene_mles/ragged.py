@@ -1,6 +1,7 @@
 """Rows of unequal length in flat arrays: SciPy's CSR layout, without its cost per object."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
@@ -31,10 +32,19 @@ class Rows(NamedTuple):
         indptr = self.indptr.astype(np.int32) if self.indptr[-1] < 2**31 else self.indptr
         return csr_array((self.values, self.indices, indptr), shape=(self.size, columns))
 
+    def transposed(self, columns: int) -> "Rows":
+        return Rows.from_csr(self.to_csr(columns).T.tocsr())
+
     @classmethod
     def from_csr(cls, matrix: "csr_array") -> "Rows":
         indices = matrix.indices.astype(np.int32, copy=False)
         return cls(matrix.indptr.astype(np.int64), indices, matrix.data)
+
+    @classmethod
+    def of_sets(cls, rows: Sequence[Sequence[int]]) -> "Rows":
+        """From each row's indices; every value is 1."""
+        indices = np.array([index for row in rows for index in row], np.int32)
+        return cls(offsets(list(map(len, rows))), indices, np.ones(len(indices), np.int8))
 
     @classmethod
     def of(cls, rows: Sequence[tuple[np.ndarray, np.ndarray]], dtype: type) -> "Rows":
@@ -89,3 +99,52 @@ def stack(blocks: Sequence[Ragged]) -> Ragged:
     indptrs, *parts = zip(*blocks, strict=True)
     indptr = offsets(np.concatenate([np.diff(indptr) for indptr in indptrs]))
     return type(blocks[0])(indptr, *map(np.concatenate, parts))
+
+
+def replace_rows(rows: Ragged, numbers: np.ndarray, new: Ragged, size: int) -> Ragged:
+    """`size` rows: `new` at the ascending `numbers`, the others as they were or else empty."""
+    rows, pieces, start = padded(rows, size), [], 0
+    breaks = np.flatnonzero(np.diff(numbers, prepend=-2, append=size + 1) > 1).tolist()
+    for first, last in pairwise(breaks):
+        pieces += [span(rows, start, numbers[first]), span(new, first, last)]
+        start = numbers[last - 1] + 1
+    return stack([*pieces, span(rows, start, size)])
+
+
+def padded(rows: Ragged, size: int) -> Ragged:
+    """With empty rows added, up to `size`."""
+    return type(rows)(np.pad(rows[0], (0, size + 1 - len(rows[0])), "edge"), *rows[1:])
+
+
+def cleared(rows: Ragged, numbers: np.ndarray) -> Ragged:
+    """With the rows at the ascending `numbers` emptied."""
+    nothing = padded(span(rows, 0, 0), len(numbers))
+    return replace_rows(rows, numbers, nothing, len(rows[0]) - 1)
+
+
+def look_up(table: Rows, wanted: Rows) -> np.ndarray:
+    """For each entry of `wanted`, the value of its index in the same row of `table`, or 0."""
+    keys, held = (
+        row_numbers(rows.indptr).astype(np.int64) << 32 | rows.indices for rows in (wanted, table)
+    )
+    order = np.argsort(held, kind="stable")
+    places = np.searchsorted(held[order], keys)
+    is_found = np.append(held[order], -1)[places] == keys
+    values = np.zeros((len(keys), *table.values.shape[1:]), table.values.dtype)
+    values[is_found] = table.values[order[places[is_found]]]
+    return values
+
+
+def changed_rows(old: Rows, new: Rows) -> np.ndarray:
+    """The numbers of the rows that differ, of equally many."""
+    changed = np.diff(old.indptr) != np.diff(new.indptr)
+    if old.indices is not new.indices or old.values is not new.values:
+        # Between rows that changed length, the entries of the two line up.
+        edges = [-1, *np.flatnonzero(changed).tolist(), old.size]
+        for before, stop in pairwise(edges):
+            ours, theirs = span(old, before + 1, stop), span(new, before + 1, stop)
+            differing = np.flatnonzero(
+                (ours.indices != theirs.indices) | (ours.values != theirs.values)
+            )
+            changed[before + np.searchsorted(ours.indptr, differing, "right")] = True
+    return np.flatnonzero(changed)

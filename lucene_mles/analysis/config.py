@@ -48,4 +48,4 @@ def load_config(
     code = language.lower().replace("_", "-")
     if code not in languages.ANALYZERS:
         code = code.partition("-")[0]
-    return IndexConfig(**msgspec.structs.asdict(config) | {"language": code})
+    return msgspec.structs.replace(config, language=code)

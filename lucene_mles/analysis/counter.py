@@ -1,14 +1,12 @@
 """Counting a model's terms in texts, from any number of threads."""
 
-import os
 from collections.abc import Sequence
 from queue import Empty, SimpleQueue
 
 from lucene_mles.analysis.analyzer import Analyzer
 from lucene_mles.analysis.terms import TermCounts, TermDictionary
 from lucene_mles.analysis.word_table import MOST_NEW_WORDS, Words, WordTable
-
-MOST_IDLE_TABLES = os.cpu_count() or 1
+from lucene_mles.parallel import CORES
 
 
 class TermCounter:
@@ -31,6 +29,6 @@ class TermCounter:
             table = WordTable(self.analyzer, self.dictionary, self._words)
         counts = table.count(texts)  # A table that raised may be half filled, and is dropped.
         is_spent = table.is_full or len(table.new_terms) > MOST_NEW_WORDS
-        if not is_spent and self._idle.qsize() < MOST_IDLE_TABLES:
+        if not is_spent and self._idle.qsize() < CORES:
             self._idle.put(table)
         return counts

@@ -1,17 +1,14 @@
-"""Kernels that split UTF-8 text into words, look the words up and count their terms.
-
-Unsigned indices spare numba its checks for negative ones, which cost a third of the time here.
-"""
+"""Kernels that split UTF-8 text into words, look the words up and count their terms."""
 
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types, uint64
+from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from lucene_mles.compiled import kernel
+from lucene_mles.compiled import kernel, uint64
 
 PADDING = b" " * 16  # Follows every buffer, so that eight bytes can be read from any place in it.
 LONGEST_TITLE = 400  # Bytes. A longer first line is a paragraph.
@@ -20,8 +17,7 @@ _ONES = np.uint64(0x0101010101010101)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-@intrinsic
-def _load8(context: Any, data: Any, at: Any) -> Any:
+def _unaligned_load(context: Any, data: Any, at: Any) -> Any:
     """Eight bytes from any place in a byte array, as a little-endian integer."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -30,6 +26,10 @@ def _load8(context: Any, data: Any, at: Any) -> Any:
         return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
 
     return types.uint64(data, at), generate
+
+
+_load8: Any = intrinsic(_unaligned_load)
+_trailing_zeros: Any = trailing_zeros
 
 
 @kernel
@@ -51,7 +51,7 @@ def _word_end(data: np.ndarray, at: int) -> int:
         if below_33 == 0:
             at += 8
             continue
-        at += np.int64(trailing_zeros(below_33) >> uint64(3))
+        at += np.int64(_trailing_zeros(below_33) >> uint64(3))
         if _is_space(data[uint64(at)]):
             return at
         at += 1

@@ -43,6 +43,7 @@ class WordTable:
         self._seed = secrets.randbits(62)  # So that no input is slow by design.
         self.new_terms: dict[str, int] = {}
         self._tally = np.zeros(len(dictionary) + 1, np.int32)
+        self._known = 0
         self.forget_words()
 
     @property
@@ -117,7 +118,8 @@ class WordTable:
         self._tally = _with_room(self._tally, len(self.dictionary) + len(self.new_terms))
 
     def _count_whole(self, texts: Sequence[str]) -> TermCounts:
-        lengths, terms, counts, titled = [], [], [], []
+        lengths, terms, titled = [], [], []
+        counts: list[int] = []
         for text in texts:
             tally = Counter(self._analyzer.terms(text))
             title = set(self._analyzer.terms(text[:end])) if (end := title_end(text)) else set()

@@ -14,7 +14,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from numba import uint64
+from lucene_mles.compiled import uint64
 
 from lucene_mles.compiled import kernel
 from lucene_mles.rules.clauses import Clause

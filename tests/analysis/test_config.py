@@ -11,7 +11,7 @@ def test_every_language_analyses_in_bulk_or_says_what_it_needs(language):
     try:
         analyzer = analyzer_for(load_config(language=language))
     except JavaError as error:
-        assert language in ("ko", "th")  # noqa: PT017
+        assert language in ("ko", "th")
         assert "It needs" in str(error)  # noqa: PT017
         return
     words = ["Lucene", "", "...", "2027", "x", "zwei Häuser"]

@@ -8,7 +8,7 @@ small that slicing them, or checking for negative indices, would take most of th
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
+from lucene_mles.compiled import uint64
 
 from lucene_mles.compiled import kernel
 from lucene_mles.links.bayesian.plan import Plan

@@ -1,0 +1,3 @@
+from lucene_mles.cli import main
+
+main()

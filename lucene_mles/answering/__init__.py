@@ -1,0 +1,1 @@
+"""Answers from a snapshot: hits for texts, and the reasons for them."""

@@ -1,0 +1,109 @@
+"""Arguments and options that several commands share."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from lucene_mles.options import ENGINES, LINK_DIRECTIONS, LINK_MODELS, METHODS
+
+if TYPE_CHECKING:
+    from lucene_mles.categorizer import Categorizer
+    from lucene_mles.documents import Document
+    from lucene_mles.links.graph import Links
+    from lucene_mles.readers.fields import Columns
+
+
+def _choice(choices: tuple[str, ...], help: str) -> Any:
+    return Option(metavar="|".join(choices), help=help)
+
+
+Model = Annotated[Path, Argument(metavar="MODEL", help="The model's directory.")]
+Corpora = Annotated[
+    list[str], Argument(metavar="CORPUS...", help="Files, folders, or - for standard input.")
+]
+Method = Annotated[str | None, _choice(METHODS, "How to score.  [default: blend]")]
+Engine = Annotated[str, _choice(ENGINES, "What runs the kNN query.")]
+Top = Annotated[int | None, Option(metavar="K", help="The K best categories, assigned or not.")]
+LinksFile = Annotated[Path | None, Option("--links", metavar="FILE", help="Source id, target id.")]
+LinkModel = Annotated[str | None, _choice(LINK_MODELS, "How to use links.  [default: neighbours]")]
+LinkModelToFit = Annotated[str | None, _choice(LINK_MODELS, "Fit only this link model.")]
+LinkDirection = Annotated[str, _choice(LINK_DIRECTIONS, "The links that the network reads.")]
+Threads = Annotated[int | None, Option(min=1, metavar="N", help="[default: all cores]")]
+Encoding = Annotated[str, Option(metavar="NAME", help="The input files' encoding.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How input files are read. `with_reading` turns each field into an option."""
+
+    text_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column or field of texts.")
+    ] = None
+    label_column: Annotated[str | None, Option(metavar="NAME", help="That of labels.")] = None
+    id_column: Annotated[str | None, Option(metavar="NAME", help="That of ids.")] = None
+    title_column: Annotated[str | None, Option(metavar="NAME", help="That of titles.")] = None
+    label_separator: Annotated[
+        str | None, Option(metavar="TEXT", help="What parts the labels in a cell.")
+    ] = None
+    format: Annotated[
+        str | None,
+        Option(metavar="NAME", help="jsonl, csv, tsv, text, ...  [default: as the file shows]"),
+    ] = None
+    encoding: Encoding = "utf-8"
+
+    @property
+    def columns(self) -> "Columns":
+        from lucene_mles.readers.fields import Columns
+
+        return Columns(
+            self.text_column,
+            self.label_column,
+            self.id_column,
+            self.title_column,
+            self.label_separator,
+        )
+
+    def corpus(self, sources: list[str], *, need_labels: bool) -> Iterator["Document"]:
+        from lucene_mles.readers.corpus import read_corpus
+
+        return read_corpus(
+            *sources,
+            columns=self.columns,
+            format=self.format,
+            encoding=self.encoding,
+            need_labels=need_labels,
+        )
+
+    def links(self, file: Path | None) -> "Links | None":
+        from lucene_mles.links.graph import Links
+
+        return Links.read(file, self.encoding) if file else None
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `Reading`, which reach it as its parameter `reading`."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        reading = Reading(*(arguments.pop(field.name) for field in fields(Reading)))
+        command(reading=reading, **arguments)
+
+    own = [
+        each for each in inspect.signature(command).parameters.values() if each.name != "reading"
+    ]
+    parameters = [*own, *inspect.signature(Reading).parameters.values()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+def open_model(path: Path) -> "Categorizer":
+    from lucene_mles.categorizer import Categorizer
+
+    return Categorizer.open(path)

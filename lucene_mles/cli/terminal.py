@@ -1,0 +1,93 @@
+"""Results go to standard output, and progress and messages to standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+
+
+def show(text: str = "") -> None:
+    print(visible(text))
+
+
+def say(message: str) -> None:
+    print(visible(message), file=sys.stderr)
+
+
+def show_json(records: Iterable[object]) -> None:
+    """One line each."""
+    import msgspec
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(records))
+    sys.stdout.buffer.flush()
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Columns of text go left and all others right. None is shown as a dash."""
+    from rich.cells import cell_len
+
+    body = list(rows)
+    cells = [list(map(_cell, row)) for row in (header, *body)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    is_text = [isinstance(value, str) for value in (body[0] if body else header)]
+    for row in cells:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        padded = (
+            cell + gap if left else gap + cell
+            for cell, gap, left in zip(row, gaps, is_text, strict=True)
+        )
+        print("  ".join(padded).rstrip())
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+@contextmanager
+def progress_shown() -> Iterator[Callable[[str, int, int | None], None]]:
+    """Bars on a terminal; elsewhere a line as each stage begins."""
+    stages: dict[str, int] = {}
+    if not sys.stderr.isatty():
+
+        def announce(stage: str, done: int, total: int | None) -> None:
+            if stage not in stages:
+                stages[stage] = 0
+                say(f"{stage}...")
+
+        yield announce
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        "{task.description}",
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bars:
+
+        def advance(stage: str, done: int, total: int | None) -> None:
+            if stage not in stages:
+                stages[stage] = bars.add_task(stage, total=total)
+            bars.update(progress.TaskID(stages[stage]), completed=done, total=total)
+
+        yield advance
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "-" if value is None else visible(str(value).replace("\n", " "))

@@ -1,0 +1,139 @@
+"""One method's answers for a labelled corpus, and their measures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from lucene_mles import ragged
+from lucene_mles.answering.pipeline import Pipeline, with_ancestors
+from lucene_mles.documents import Document
+from lucene_mles.errors import InputError
+from lucene_mles.evaluation.measures import Measures, Tally, measure
+from lucene_mles.model.snapshot import Snapshot
+from lucene_mles.ragged import Rows
+from lucene_mles.scoring.decision import HitRows
+
+RANKING_DEPTH = 200
+
+
+class CategoryMeasures(msgspec.Struct, frozen=True):
+    id: str
+    label: str
+    true: int
+    assigned: int
+    right: int
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`ids` are the model's categories, then labels that it lacks, which count as missed."""
+
+    method: str
+    model: Snapshot
+    documents: Sequence[Document]
+    ids: list[str]
+    truth: Rows
+    hits: HitRows
+
+    @classmethod
+    def run(
+        cls,
+        pipeline: Pipeline,
+        documents: Sequence[Document],
+        texts: list[str],
+        ids: Sequence[str],
+        threads: int,
+    ) -> "Evaluation":
+        """Decisions are those of a default call; a second, deeper one gives the rankings."""
+        model, method = pipeline.model, pipeline.linked or pipeline.scorer.name
+        if not any(document.labels for document in documents):
+            raise InputError("No document has a label, so there is nothing to evaluate against.")
+        unknown = sorted(
+            {label for each in documents for label in each.labels} - model.numbers.keys()
+        )
+        numbers = model.numbers | {id: at for at, id in enumerate(unknown, len(model.categories))}
+        truth = Rows.of_sets([[numbers[label] for label in each.labels] for each in documents])
+        decided, ranked = (
+            pipeline.with_top(top).results(texts, ids, threads).rows
+            for top in (None, max(RANKING_DEPTH, model.fit.shortlist))
+        )
+        assigned = ragged.look_up(Rows(*decided[:2], decided.assigned), Rows(*ranked[:3]))
+        return cls(
+            method,
+            model,
+            documents,
+            model.categories + unknown,
+            truth,
+            ranked._replace(assigned=assigned),
+        )
+
+    @property
+    def unknown_labels(self) -> list[str]:
+        return self.ids[len(self.model.categories) :]
+
+    @cached_property
+    def measures(self) -> Measures:
+        in_use = np.cumsum([bool(id) for id in self.ids]) - 1
+        hits = self.hits._replace(categories=in_use[self.hits.categories])
+        return measure(
+            hits, self.truth._replace(indices=in_use[self.truth.indices]), int(in_use[-1]) + 1
+        )
+
+    @cached_property
+    def hierarchical_f1(self) -> float | None:
+        """Micro-F1 once labels and assignments include their ancestors; None with no hierarchy."""
+        lineages = self.model.lineages
+        if len(lineages.indices) == lineages.size:
+            return None
+        unknown = Rows.of_sets([[at] for at in range(lineages.size, len(self.ids))])
+        lineages = ragged.stack([lineages, unknown])
+        true = with_ancestors(HitRows(*self.truth, self.truth.values > 0), lineages)
+        assigned = with_ancestors(ragged.keep(self.hits, self.hits.assigned), lineages)
+        return float(Tally.of(assigned, Rows(*true[:3]), len(self.ids)).pooled().f1[0])
+
+    @cached_property
+    def categories(self) -> list[CategoryMeasures]:
+        """Those that are true or assigned at least once, largest first."""
+        tally = Tally.of(self.hits, self.truth, len(self.ids))
+        columns = (each.tolist() for each in (*tally, tally.precision, tally.recall, tally.f1))
+        rows = map(CategoryMeasures, self.ids, self.model.names + self.unknown_labels, *columns)
+        return sorted(
+            (row for row in rows if row.true or row.assigned), key=lambda row: (-row.true, row.id)
+        )
+
+    def named_measures(self) -> dict[str, float]:
+        """The measures under the names that people know them by."""
+        m = self.measures
+        named: dict[str, float] = {}
+        for kind, averages in (("micro", m.micro), ("macro", m.macro)):
+            names = (
+                f"{kind} {name}" for name in ("precision", "recall", "F1", "accuracy", "ROC area")
+            )
+            named |= dict(zip(names, msgspec.structs.astuple(averages), strict=True))
+        named |= {
+            "pooled BEP": m.pooled_bep,
+            "per-category BEP": m.per_category_bep,
+            "MAP by document": m.map,
+        }
+        named |= {"P@1": m.p_at_1, "P@3": m.p_at_3, "P@5": m.p_at_5, "F1@5": m.f1_at_5}
+        named |= {"nDCG": m.ndcg, "nDCG@5": m.ndcg_at_5, "calibration error": m.calibration_error}
+        return named | (
+            {} if self.hierarchical_f1 is None else {"hierarchical F1": self.hierarchical_f1}
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `mles eval --json` prints it."""
+        return {
+            "method": self.method,
+            **msgspec.to_builtins(self.measures),
+            "hierarchical_f1": self.hierarchical_f1,
+            "unknown_labels": self.unknown_labels,
+            "categories": msgspec.to_builtins(self.categories),
+        }

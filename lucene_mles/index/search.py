@@ -1,0 +1,62 @@
+"""kNN as a real Lucene query on the meta-documents."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from lucene_mles import jvm
+from lucene_mles.index import layout
+from lucene_mles.index.layout import lucene
+from lucene_mles.index.reader import CommitReader
+from lucene_mles.jvm import JavaObject, java
+
+
+class MetaDocumentSearcher:
+    """Scores the sum of boost x term count, over the meta-document's length.
+
+    `lucene` is an `IndexSearcher` with the similarity that this needs.
+    """
+
+    @jvm.exclusive()
+    def __init__(self, reader: CommitReader, lengths: np.ndarray) -> None:
+        self.lucene = lucene("search.IndexSearcher")(reader.lucene)
+        similarity = java("io.anserini.search.similarity.ImpactSimilarity")()
+        self.lucene.setSimilarity(similarity)
+        self._numbers = reader.category_numbers()
+        table = _lookup_function(1 / np.maximum(lengths, 1e-9))
+        self._inverse_lengths = lucene("search.DoubleValuesSource").fromField(layout.NUMBER, table)
+
+    @jvm.exclusive()
+    def query(self, boosts: Iterable[tuple[str, float]]) -> JavaObject:
+        builder = lucene("search.BooleanQuery$Builder")()
+        should = lucene("search.BooleanClause$Occur").SHOULD
+        for term, boost in boosts:
+            clause = lucene("search.TermQuery")(lucene("index.Term")(layout.CONTENTS, term))
+            clause = lucene("search.BoostQuery")(clause, boost)
+            builder.add(clause, should)
+        scaled = lucene("queries.function.FunctionScoreQuery")
+        return scaled.boostByValue(builder.build(), self._inverse_lengths)
+
+    @jvm.exclusive()
+    def search(self, query: JavaObject, depth: int) -> dict[int, float]:
+        """Scores by category number."""
+        hits = self.lucene.search(query, max(depth, 1)).scoreDocs
+        return {self._numbers[hit.doc]: hit.score for hit in hits}
+
+
+def _lookup_function(table: np.ndarray) -> JavaObject:
+    """A Java `LongToDoubleFunction` that reads the table, made from method handles.
+
+    Every edit changes idf and so every length; as doc values they would all need rewriting.
+    """
+    handles, types = java("java.lang.invoke.MethodHandles"), java("java.lang.invoke.MethodType")
+    buffer = java("java.nio.DoubleBuffer")
+    by_int, by_long = (types.fromMethodDescriptorString(each, None) for each in ("(I)D", "(J)D"))
+    get = handles.publicLookup().findVirtual(buffer._class, "get", by_int)
+    values = buffer.wrap(table.tolist())
+    bound = handles.explicitCastArguments(get.bindTo(values), by_long)
+    interface = "java.util.function.LongToDoubleFunction"
+    function = java("java.lang.invoke.MethodHandleProxies").asInterfaceInstance(
+        java(interface)._class, bound
+    )
+    return jvm.cast(interface, function)

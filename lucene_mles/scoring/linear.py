@@ -1,0 +1,44 @@
+"""One-versus-rest linear SVMs, whose weights `linear_training` fits."""
+
+from functools import cached_property
+
+import numpy as np
+
+from lucene_mles.analysis.terms import TermCounts
+from lucene_mles.ragged import Rows
+from lucene_mles.scoring.method import Contributions, Method, Scale
+from lucene_mles.scoring.svm import BIAS
+from lucene_mles.scoring.weighting import Weighting
+
+IDF_POWER = 0.5  # Training also scales each term per category, so the full idf is too much.
+LOG_ODDS_PER_MARGIN = np.float32(4)  # Roughly; it gives rules the same reach as elsewhere.
+
+
+class Linear(Method):
+    name = "linear"
+    scale = Scale.ODDS
+    default_threshold = float(-0.6 * LOG_ODDS_PER_MARGIN)
+
+    def query(self, counts: TermCounts) -> Rows:
+        return self._weighting(counts)
+
+    def matrix(self) -> Rows:
+        return self.statistics.weights
+
+    @staticmethod
+    def finish(features: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        return (features[:, 0] + np.float32(BIAS)) * LOG_ODDS_PER_MARGIN
+
+    def raw_scores(self, counts: TermCounts, parameters: np.ndarray) -> np.ndarray:
+        return self.sums(counts) + np.float32(BIAS)
+
+    def contributions(
+        self, counts: TermCounts, category: int, parameters: np.ndarray
+    ) -> Contributions:
+        return super().contributions(counts, category, parameters)._replace(others={"bias": BIAS})
+
+    @cached_property
+    def _weighting(self) -> Weighting:
+        statistics = self.statistics
+        idf = statistics.idf**IDF_POWER
+        return Weighting(idf, statistics.is_known, statistics.config.title_weight)

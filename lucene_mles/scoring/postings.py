@@ -1,0 +1,109 @@
+"""A sparse term-by-column matrix, and the one kernel that multiplies queries by it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lucene_mles.compiled import fast_kernel, kernel, uint64
+from lucene_mles.ragged import Rows
+
+# A term in more than one column in this many is stored densely: adding a whole row with vector
+# instructions is then quicker than scattering its entries.
+DENSE_SHARE = 8
+FEWEST_DENSE = 6
+
+
+class Postings(NamedTuple):
+    """A term's entries are its sparse row, or else row `dense_rows[term]` of `dense`."""
+
+    indptr: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+    dense_rows: np.ndarray
+    dense: np.ndarray
+
+    @classmethod
+    def invert(cls, vectors: Rows, terms: int) -> "Postings":
+        """From one row of (term, weight) per column."""
+        lengths = np.bincount(vectors.indices, minlength=terms)
+        is_dense = lengths > max(vectors.size // DENSE_SHARE, FEWEST_DENSE)
+        dense_rows = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
+        indptr = np.zeros(terms + 1, np.int64)
+        np.cumsum(np.where(is_dense, 0, lengths), out=indptr[1:])
+        postings = cls(
+            indptr,
+            np.empty(indptr[-1], np.int32),
+            np.empty(indptr[-1], np.float32),
+            dense_rows,
+            np.zeros((is_dense.sum(), vectors.size), np.float32),
+        )
+        _fill(vectors.indptr, vectors.indices, vectors.values.astype(np.float32), *postings)
+        return postings
+
+    def multiply(self, queries: Rows) -> np.ndarray:
+        """Queries x columns, dense: the caller keeps the number of queries small."""
+        return multiply(*queries, *self)
+
+    def column(self, terms: np.ndarray, column: int) -> np.ndarray:
+        """One column's weight for each of these terms."""
+        weights = np.zeros(len(terms))
+        for place, term in enumerate(terms):
+            if term >= len(self.dense_rows):
+                continue
+            if self.dense_rows[term] >= 0:
+                weights[place] = self.dense[self.dense_rows[term], column]
+            else:
+                entries = slice(self.indptr[term], self.indptr[term + 1])
+                weights[place] = self.weights[entries][self.columns[entries] == column].sum()
+        return weights
+
+
+@kernel
+def _fill(
+    indptr: np.ndarray,
+    terms: np.ndarray,
+    values: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    dense_rows: np.ndarray,
+    dense: np.ndarray,
+) -> None:
+    free = starts.copy()
+    for column in range(len(indptr) - 1):
+        for entry in range(indptr[column], indptr[column + 1]):
+            term = terms[entry]
+            if dense_rows[term] >= 0:
+                dense[dense_rows[term], column] = values[entry]
+            else:
+                columns[free[term]] = column
+                weights[free[term]] = values[entry]
+                free[term] += 1
+
+
+@fast_kernel
+def multiply(
+    indptr: np.ndarray,
+    terms: np.ndarray,
+    values: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    dense_rows: np.ndarray,
+    dense: np.ndarray,
+) -> np.ndarray:
+    width = dense.shape[1]
+    sums = np.zeros((len(indptr) - 1, width), np.float32)
+    for query in range(len(indptr) - 1):
+        for entry in range(indptr[query], indptr[query + 1]):
+            term, value = uint64(terms[uint64(entry)]), values[uint64(entry)]
+            if term >= uint64(len(dense_rows)):
+                continue
+            row = dense_rows[term]
+            if row >= 0:
+                for column in range(width):
+                    sums[query, column] += value * dense[uint64(row), column]
+            else:
+                for at in range(starts[term], starts[term + uint64(1)]):
+                    sums[query, uint64(columns[uint64(at)])] += value * weights[uint64(at)]
+    return sums

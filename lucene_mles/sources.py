@@ -1,0 +1,75 @@
+"""The interface takes objects or the paths of files. This turns either into the object."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from lucene_mles import limits
+from lucene_mles.documents import Document
+from lucene_mles.errors import InputError
+from lucene_mles.links.graph import Links, LinkSource
+from lucene_mles.model.examples import AnalysedBatch
+from lucene_mles.model.link_fitting import LinkPlan
+from lucene_mles.options import LINK_DIRECTIONS, LINK_MODELS, one_of
+from lucene_mles.readers.corpus import read_corpus
+from lucene_mles.readers.vocabularies import read_vocabulary
+from lucene_mles.rules.files import read_rules
+from lucene_mles.rules.rule_set import RuleSet
+from lucene_mles.vocabulary import Vocabulary
+
+Location = str | os.PathLike[str]
+Corpus = Location | Iterable[Document | AnalysedBatch]
+RuleSource = RuleSet | Location
+
+
+def documents_of(corpus: Corpus) -> Iterable[Any]:
+    if isinstance(corpus, str | os.PathLike):
+        return read_corpus(corpus, need_labels=True)
+    return [corpus] if isinstance(corpus, Document) else corpus
+
+
+def rules_of(rules: RuleSource | None) -> tuple[RuleSet, str]:
+    """With the name to use for them in messages."""
+    if rules is None or isinstance(rules, RuleSet):
+        return rules or RuleSet(), "The rules"
+    return read_rules(rules), os.fspath(rules)
+
+
+def vocabulary_of(vocab: Vocabulary | Location | None, language: str) -> Vocabulary:
+    if vocab is None or isinstance(vocab, Vocabulary):
+        return vocab or Vocabulary()
+    return read_vocabulary(vocab, language)
+
+
+def link_plan_of(
+    links: LinkSource | None, link_model: str | None, direction: str
+) -> LinkPlan | None:
+    """Without `link_model`, both link models are fitted."""
+    one_of(direction, LINK_DIRECTIONS, "link direction")
+    if link_model is not None and one_of(link_model, LINK_MODELS, "link model") == "none":
+        return None
+    if links is None:
+        if link_model:
+            raise InputError(f'The link model "{link_model}" needs links: give --links.')
+        return None
+    return LinkPlan(Links.of(links), [link_model] if link_model else LINK_MODELS[:2], direction)
+
+
+def texts_and_ids(items: Sequence[str | Document], need_ids: bool) -> tuple[list[str], list[str]]:
+    texts = [item if isinstance(item, str) else _text(item) for item in items]
+    longest = max(texts, key=len, default="")
+    if len(longest) > limits.DOCUMENT.value:
+        item = items[place := texts.index(longest)]
+        limits.DOCUMENT.check(
+            len(longest), item.where if isinstance(item, Document) else f"Text {place + 1}"
+        )
+    ids = [item.id for item in items if isinstance(item, Document)] if need_ids else []
+    if need_ids and len(ids) < len(items):
+        raise InputError("Links refer to ids: pass Document(id, contents) in place of a bare text.")
+    return texts, ids
+
+
+def _text(document: Document) -> str:
+    if not isinstance(document, Document):
+        raise InputError(f"A text is a str or a Document, not {type(document).__name__}.")
+    return document.text
