@@ -13,3 +13,4 @@ fast_kernel: Any = numba.njit(
 
 # An unsigned index spares numba its check for negative ones.
 uint64: Any = numba.uint64
+int64: Any = numba.int64

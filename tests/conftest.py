@@ -1,8 +1,18 @@
+import io
 import ipaddress
+import shutil
 import socket
+import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from lucene_mles import Categorizer, read_corpus
+from lucene_mles.cli import main
+from lucene_mles.cli.demo import SAMPLE
+
+NEWS = SAMPLE / "news.tsv"
 
 settings.register_profile(
     "seeded",
@@ -27,3 +37,41 @@ def only_loopback(monkeypatch):
         return connect(self, address)
 
     monkeypatch.setattr(socket.socket, "connect", guarded)
+
+
+@pytest.fixture(scope="session")
+def news():
+    """The demo's 60 documents."""
+    return list(read_corpus(NEWS, need_labels=True))
+
+
+@pytest.fixture(scope="session")
+def news_model(tmp_path_factory, news):
+    """Shared by all tests: do not edit it."""
+    with Categorizer.train(tmp_path_factory.mktemp("models") / "news", news) as model:
+        yield model
+
+
+@pytest.fixture
+def editable(news_model, tmp_path):
+    """A copy of `news_model` for one test."""
+    with Categorizer.open(shutil.copytree(news_model.path, tmp_path / "editable")) as model:
+        yield model
+
+
+@pytest.fixture
+def mles(monkeypatch, capfd):
+    """Run the command line in this process, and return its exit code and both streams."""
+
+    def run(*arguments, stdin=""):
+        capfd.readouterr()
+        monkeypatch.setattr(sys, "argv", ["mles", *map(str, arguments)])
+        monkeypatch.setattr(
+            sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin.encode())))
+        )
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capfd.readouterr()
+        return SimpleNamespace(code=stopped.value.code or 0, out=out, err=err)
+
+    return run

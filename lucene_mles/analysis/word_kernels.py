@@ -8,7 +8,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from lucene_mles.compiled import kernel, uint64
+from lucene_mles.compiled import int64, kernel, uint64
 
 PADDING = b" " * 16  # Follows every buffer, so that eight bytes can be read from any place in it.
 LONGEST_TITLE = 400  # Bytes. A longer first line is a paragraph.
@@ -51,7 +51,7 @@ def _word_end(data: np.ndarray, at: int) -> int:
         if below_33 == 0:
             at += 8
             continue
-        at += np.int64(_trailing_zeros(below_33) >> uint64(3))
+        at += int64(_trailing_zeros(below_33) >> uint64(3))
         if _is_space(data[uint64(at)]):
             return at
         at += 1
@@ -121,7 +121,7 @@ def intern_words(
                     known += 1
                     break
                 if slots[slot, 0] == head and entry >> uint64(32) == uint64(length):
-                    word = np.int64(entry & uint64(0xFFFFFFFF))
+                    word = int64(entry & uint64(0xFFFFFFFF))
                     difference = uint64(0)
                     for offset in range(8, length, 8):
                         chunk = _load8(data, at + offset) ^ _load8(spellings, starts[word] + offset)

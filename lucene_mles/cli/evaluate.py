@@ -88,10 +88,8 @@ def eval(
 
 
 def _show(evaluations: list["Evaluation"]) -> None:
-    first = evaluations[0]
-    show(
-        f"{first.measures.documents:,} documents, {first.measures.labelled_documents:,} with a label\n"
-    )
+    first, counts = evaluations[0], evaluations[0].measures
+    show(f"{counts.documents:,} documents, {counts.labelled_documents:,} with a label\n")
     columns = [each.named_measures() for each in evaluations]
     rows = ([name, *(column[name] for column in columns)] for name in columns[0])
     show_table(["measure", *(each.method for each in evaluations)], rows)

@@ -19,12 +19,15 @@ class MetaDocumentSearcher:
 
     @jvm.exclusive()
     def __init__(self, reader: CommitReader, lengths: np.ndarray) -> None:
-        self.lucene = lucene("search.IndexSearcher")(reader.lucene)
+        signature = "(Lorg/apache/lucene/index/IndexReader;)V"
+        self.lucene = lucene("search.IndexSearcher")(reader.lucene, signature=signature)
         similarity = java("io.anserini.search.similarity.ImpactSimilarity")()
         self.lucene.setSimilarity(similarity)
         self._numbers = reader.category_numbers()
-        table = _lookup_function(1 / np.maximum(lengths, 1e-9))
-        self._inverse_lengths = lucene("search.DoubleValuesSource").fromField(layout.NUMBER, table)
+        self._table = _lookup_function((1 / np.maximum(lengths, 1e-9)).tolist())
+        self._inverse_lengths = lucene("search.DoubleValuesSource").fromField(
+            layout.NUMBER, self._table
+        )
 
     @jvm.exclusive()
     def query(self, boosts: Iterable[tuple[str, float]]) -> JavaObject:
@@ -44,19 +47,18 @@ class MetaDocumentSearcher:
         return {self._numbers[hit.doc]: hit.score for hit in hits}
 
 
-def _lookup_function(table: np.ndarray) -> JavaObject:
-    """A Java `LongToDoubleFunction` that reads the table, made from method handles.
+def _lookup_function(table: list[float]) -> JavaObject:
+    """A Java `LongToDoubleFunction`, which works as long as Python holds on to it.
 
     Every edit changes idf and so every length; as doc values they would all need rewriting.
     """
-    handles, types = java("java.lang.invoke.MethodHandles"), java("java.lang.invoke.MethodType")
-    buffer = java("java.nio.DoubleBuffer")
-    by_int, by_long = (types.fromMethodDescriptorString(each, None) for each in ("(I)D", "(J)D"))
-    get = handles.publicLookup().findVirtual(buffer._class, "get", by_int)
-    values = buffer.wrap(table.tolist())
-    bound = handles.explicitCastArguments(get.bindTo(values), by_long)
-    interface = "java.util.function.LongToDoubleFunction"
-    function = java("java.lang.invoke.MethodHandleProxies").asInterfaceInstance(
-        java(interface)._class, bound
-    )
-    return jvm.cast(interface, function)
+    from jnius import PythonJavaClass, java_method
+
+    class Lookup(PythonJavaClass):
+        __javainterfaces__ = ("java/util/function/LongToDoubleFunction",)
+
+        @java_method("(J)D", name="applyAsDouble")
+        def look_up(self, number: int) -> float:
+            return table[number]
+
+    return Lookup()

@@ -6,7 +6,7 @@ With 20 documents the result is close to the prior; with thousands, the prior ha
 import numpy as np
 
 BLOCK = 1 << 16
-MOST_STEPS = 30
+MOST_STEPS = 40
 
 
 def sigmoid(log_odds: np.ndarray) -> np.ndarray:
@@ -18,12 +18,16 @@ def log_loss(log_odds: np.ndarray, truth: np.ndarray) -> float:
 
 
 def fit_logistic(
-    features: np.ndarray, truth: np.ndarray, prior: np.ndarray, pull: float
+    features: np.ndarray,
+    truth: np.ndarray,
+    prior: np.ndarray,
+    pull: float,
+    least: np.ndarray | float = -np.inf,
 ) -> np.ndarray:
-    """Newton's method, halving any step that makes the penalised loss worse."""
+    """Newton's method, halving any step that makes things worse. `least` is a lower bound."""
     coefficients, step, lowest = prior.astype(np.float64), np.zeros(len(prior)), np.inf
     for _ in range(MOST_STEPS):
-        trial = coefficients - step
+        trial = np.maximum(coefficients - step, least)
         loss = 0.5 * pull * np.sum((trial - prior) ** 2)
         gradient, hessian = pull * (trial - prior), pull * np.eye(len(prior))
         for start in range(0, len(truth), BLOCK):
@@ -36,7 +40,9 @@ def fit_logistic(
         if loss > lowest:
             step /= 2
             continue
-        coefficients, lowest, step = trial, loss, np.linalg.solve(hessian, gradient)
-        if gradient @ step < 1e-4 * max(loss, 1):
-            return (coefficients - step).astype(np.float32)
+        coefficients, lowest, step = trial, loss, np.zeros(len(prior))
+        free = (trial > least) | (gradient < 0)
+        step[free] = np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
+        if gradient @ step < 1e-5 * max(loss, 1):
+            break
     return coefficients.astype(np.float32)

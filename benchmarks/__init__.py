@@ -1,0 +1,1 @@
+"""Accuracy, speed and memory beside the peers. `python -m benchmarks --help` lists the parts."""

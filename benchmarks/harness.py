@@ -1,0 +1,95 @@
+"""What the benchmarks share: corpora, trained models, clocks, and figures with their targets."""
+
+import os
+import resource
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lucene_mles import Document, read_corpus
+
+DATA = Path(os.environ.get("MLES_DATA", "../shared/data"))
+RESULTS = Path(__file__).parent / "results"
+
+
+class Figure(NamedTuple):
+    """A measurement, with the bound that it must meet if it has one."""
+
+    name: str
+    value: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def is_missed(self) -> bool:
+        too_low = self.at_least is not None and self.value < self.at_least
+        return too_low or (self.at_most is not None and self.value > self.at_most)
+
+
+def corpus_file(corpus: str, split: str) -> Path:
+    return DATA / corpus / f"{split}.jsonl.gz"
+
+
+def links_file(corpus: str) -> Path:
+    return DATA / corpus / "links.tsv.gz"
+
+
+@cache
+def documents(corpus: str, split: str) -> list[Document]:
+    return list(read_corpus(corpus_file(corpus, split), need_labels=True))
+
+
+def model_path(corpus: str, *, links: bool = False) -> Path:
+    """A model with default settings, trained once per run. Copy it before editing it."""
+    path = RESULTS / "models" / (corpus + "-links" * links)
+    if not path.exists():
+        isolated(train, path, corpus, links)
+    return path
+
+
+def train(path: Path, corpus: str, links: bool = False) -> tuple[float, float]:
+    """Seconds and peak MB, imports and Java's start included. Call it through `isolated`."""
+    start = time.perf_counter()
+    from lucene_mles import Categorizer
+
+    linked = links_file(corpus) if links else None
+    Categorizer.train(path, corpus_file(corpus, "train"), links=linked, overwrite=True).close()
+    return time.perf_counter() - start, peak_megabytes()
+
+
+def isolated(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a module-level function in a new process."""
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def peak_megabytes() -> float:
+    """Of this process. Linux's `ru_maxrss` would include what its parent held when it forked."""
+    status = Path("/proc/self/status")
+    if status.exists():
+        return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        2**20 if sys.platform == "darwin" else 1024
+    )
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def median_seconds(work: Callable[[Any], object], inputs: Iterable[Any]) -> float:
+    """Of one call per input."""
+    times = []
+    for each in inputs:
+        start = time.perf_counter()
+        work(each)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
