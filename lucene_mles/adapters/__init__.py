@@ -1,0 +1,1 @@
+"""Categorising inside other stacks: Lucene and Anserini, OpenSearch, Spark and scikit-learn."""
