@@ -12,6 +12,7 @@ from lucene_mles.jvm import JavaObject, java
 
 FORMAT = 1
 FORMAT_KEY = "lucene-mles.format"  # In the commit's user data.
+VERSION_KEY = "lucene-mles.version"  # There too: random, so that no two commits share it.
 
 ID = "id"  # A meta-document's category, or any other record's name after a space.
 CONTENTS = "contents"  # A meta-document's postings.

@@ -24,7 +24,9 @@ class CommitReader:
                 commit = self.lucene.getIndexCommit()
                 self.commit_name = commit.getSegmentsFileName()
                 self.signature = layout.signature_of(path / self.commit_name)
-                layout.check_format(path, commit.getUserData())
+                user_data = commit.getUserData()
+                layout.check_format(path, user_data)
+                self.version: str = user_data.get(layout.VERSION_KEY) or self.commit_name
             except BaseException:
                 self.close()
                 raise

@@ -1,6 +1,7 @@
 """Writing one commit. Until it is made, and if it fails, readers see the one before."""
 
 import re
+import secrets
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -66,6 +67,7 @@ class CommitWriter:
                 self._writer.forceMerge(1)
             user_data = java("java.util.HashMap")()
             user_data.put(layout.FORMAT_KEY, str(layout.FORMAT))
+            user_data.put(layout.VERSION_KEY, secrets.token_hex(12))
             entries = user_data.entrySet()
             self._writer.setLiveCommitData(entries)
             self._writer.prepareCommit()

@@ -48,6 +48,12 @@ class Store:
                 self._swap_lock.release()
         return self._snapshot
 
+    @property
+    def version(self) -> str:
+        """Names the current commit: the same in every process, and in a copy of the directory."""
+        self.current()
+        return self._reader.version
+
     @contextmanager
     def pinned(self) -> Iterator[tuple[Snapshot, CommitReader]]:
         """The current snapshot and Lucene's reader of it; neither is swapped meanwhile."""
