@@ -31,12 +31,21 @@ class CategoryMeasures(msgspec.Struct, frozen=True):
     f1: float
 
 
+def labels_of(model: Snapshot, documents: Sequence[Document]) -> tuple[list[str], Rows]:
+    """The model's categories and then the labels that it lacks; and documents x those."""
+    if not any(document.labels for document in documents):
+        raise InputError("No document has a label, so there is nothing to evaluate against.")
+    unknown = sorted({label for each in documents for label in each.labels} - model.numbers.keys())
+    numbers = model.numbers | {id: at for at, id in enumerate(unknown, len(model.categories))}
+    truth = Rows.of_sets([[numbers[label] for label in each.labels] for each in documents])
+    return model.categories + unknown, truth
+
+
 @dataclass(frozen=True)
 class Evaluation:
     """`ids` are the model's categories, then labels that it lacks, which count as missed."""
 
-    method: str
-    model: Snapshot
+    pipeline: Pipeline
     documents: Sequence[Document]
     ids: list[str]
     truth: Rows
@@ -52,27 +61,23 @@ class Evaluation:
         threads: int,
     ) -> "Evaluation":
         """Decisions are those of a default call; a second, deeper one gives the rankings."""
-        model, method = pipeline.model, pipeline.linked or pipeline.scorer.name
-        if not any(document.labels for document in documents):
-            raise InputError("No document has a label, so there is nothing to evaluate against.")
-        unknown = sorted(
-            {label for each in documents for label in each.labels} - model.numbers.keys()
-        )
-        numbers = model.numbers | {id: at for at, id in enumerate(unknown, len(model.categories))}
-        truth = Rows.of_sets([[numbers[label] for label in each.labels] for each in documents])
+        model = pipeline.model
+        known, truth = labels_of(model, documents)
         decided, ranked = (
             pipeline.with_top(top).results(texts, ids, threads).rows
             for top in (None, max(RANKING_DEPTH, model.fit.shortlist))
         )
         assigned = ragged.look_up(Rows(*decided[:2], decided.assigned), Rows(*ranked[:3]))
-        return cls(
-            method,
-            model,
-            documents,
-            model.categories + unknown,
-            truth,
-            ranked._replace(assigned=assigned),
-        )
+        return cls(pipeline, documents, known, truth, ranked._replace(assigned=assigned))
+
+    @property
+    def model(self) -> Snapshot:
+        return self.pipeline.model
+
+    @property
+    def method(self) -> str:
+        """With the link model, as in "blend+neighbours", if it was used."""
+        return self.pipeline.linked or self.pipeline.scorer.name
 
     @property
     def unknown_labels(self) -> list[str]:
