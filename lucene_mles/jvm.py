@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import threading
+from _thread import LockType
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -20,6 +21,7 @@ JavaObject = Any
 _start_lock = threading.Lock()
 _call_lock = threading.RLock()
 _this_thread = threading.local()
+_partial_classes: dict[tuple[str, ...], tuple[JavaObject, LockType]] = {}
 _forked = False
 
 
@@ -44,15 +46,22 @@ def exclusive() -> Iterator[None]:
 @cache
 def static_method(owner: str, name: str, signature: str) -> JavaObject:
     """One overload of a static method. After `attach`, any thread may call it without a lock."""
-    with exclusive():
-        from jnius import JavaClass, JavaStaticMethod, MetaJavaClass
+    return getattr(_partial_class(owner, name, signature, "JavaStaticMethod")[0], name)
 
-        members = {"__javaclass__": owner.replace(".", "/"), name: JavaStaticMethod(signature)}
-        # `classparams` keeps this partial class out of the way of the host's `autoclass`.
-        partial = MetaJavaClass.__new__(
-            MetaJavaClass, owner, (JavaClass,), members, classparams=(name, signature)
-        )
-        return getattr(partial, name)
+
+def call_unlocked(
+    instance: JavaObject, owner: str, name: str, signature: str, *arguments: JavaObject
+) -> None:
+    """Call a slow method without `exclusive`. Only other calls of it through here wait."""
+    attach()
+    partial, lock = _partial_class(owner, name, signature, "JavaMethod")
+    with lock:
+        getattr(sys.modules["jnius"].cast(partial, instance), name)(*arguments)
+
+
+def is_forked() -> bool:
+    """Whether this process was forked from one that runs Java."""
+    return _forked
 
 
 def attach() -> None:
@@ -104,6 +113,23 @@ def _note_fork() -> None:
 
 
 os.register_at_fork(after_in_child=_note_fork)
+
+
+def _partial_class(*method: str) -> tuple[JavaObject, LockType]:
+    """A class with one method of a Java class, and a lock for it."""
+    if method not in _partial_classes:
+        owner, name, signature, kind = method
+        with exclusive():
+            import jnius
+
+            members = {"__javaclass__": owner.replace(".", "/")}
+            members[name] = getattr(jnius, kind)(signature)
+            # `classparams` keeps it out of the way of the host's `autoclass`.
+            partial = jnius.MetaJavaClass.__new__(
+                jnius.MetaJavaClass, owner, (jnius.JavaClass,), members, classparams=method
+            )
+            _partial_classes.setdefault(method, (partial, threading.Lock()))
+    return _partial_classes[method]
 
 
 @cache

@@ -9,7 +9,10 @@ Record = TypeVar("Record")
 
 
 def pack(record: object) -> bytes:
-    """Anything that msgspec can encode, with NumPy arrays anywhere in it."""
+    """Anything that msgspec can encode, with NumPy arrays anywhere in it.
+
+    Whole numbers are stored in the narrowest type that holds them.
+    """
     return msgspec.msgpack.encode(record, enc_hook=_pack_array)
 
 
@@ -20,12 +23,15 @@ def unpack(data: bytes | memoryview | msgspec.Raw, kind: type[Record]) -> Record
 def _pack_array(array: Any) -> Any:
     if isinstance(array, np.generic):
         return array.item()
-    return array.dtype.str, array.shape, array.tobytes()
+    stored = array
+    if array.dtype.kind == "i" and array.size and array.min() >= 0:
+        stored = array.astype(np.min_scalar_type(array.max()))
+    return array.dtype.str, array.shape, stored.dtype.str, stored.tobytes()
 
 
 def _unpack_array(_: type, packed: Any) -> np.ndarray:
-    dtype, shape, data = packed
-    return np.ndarray(shape, _plain(dtype), bytearray(data))  # numba wants it writable.
+    dtype, shape, stored_dtype, data = packed
+    return np.frombuffer(data, _plain(stored_dtype)).reshape(shape).astype(_plain(dtype))
 
 
 def _plain(dtype: str) -> str:

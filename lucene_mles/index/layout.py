@@ -2,26 +2,50 @@
 
 import os
 import re
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from lucene_mles import jvm
 from lucene_mles.errors import ModelError
 from lucene_mles.jvm import JavaObject, java
 
 FORMAT = 1
-FORMAT_KEY = "lucene-mles.format"  # In the commit's user data.
-VERSION_KEY = "lucene-mles.version"  # There too: random, so that no two commits share it.
+# In the commit's user data: the format, and the random names of this commit and of the latest
+# few that it was edited from, newest first.
+FORMAT_KEY = "lucene-mles.format"
+VERSIONS_KEY = "lucene-mles.versions"
 
-ID = "id"  # A meta-document's category, or any other record's name after a space.
+KEY = "key"  # What a later document replaces this one by.
+ID = "id"  # A meta-document's category, or a record's key after a space.
 CONTENTS = "contents"  # A meta-document's postings.
 NUMBER = "number"  # A meta-document's category number, as a doc value.
-RECORD = "record"  # Every record's packed bytes after their length, as a doc value.
+RECORD = "record"  # A record's bytes after their length, as a doc value.
 LENGTH_BYTES = 4
 
 _COMMIT = re.compile(r"segments_([0-9a-z]+)")
+_INDEX_FILE = re.compile(r"(pending_)?segments_[0-9a-z]+|_[0-9a-z]+(_[\w-]+)?\.\w+")
+_LOCK_FILE = "write.lock"
+_CHECKSUM_BYTES = 8
 _NEWER_LUCENE = ("IndexFormatTooNew", "Could not load codec", "in the future", "An SPI class")
+
+
+class CommitFile(NamedTuple):
+    """A `segments_N` file, with what tells it from any other of that name."""
+
+    path: str
+    inode: int
+    modified: int
+
+    @classmethod
+    def at(cls, path: str) -> "CommitFile | None":
+        try:
+            status = os.stat(path)  # noqa: PTH116 - on every call's path, where pathlib is slow.
+        except OSError:
+            return None
+        return cls(path, status.st_ino, status.st_mtime_ns)
 
 
 def lucene(name: str) -> JavaObject:
@@ -30,56 +54,95 @@ def lucene(name: str) -> JavaObject:
 
 def latest_commit(path: Path) -> Path | None:
     """The newest `segments_N` file, found without Java."""
-    names = (_COMMIT.fullmatch(file.name) for file in path.iterdir()) if path.is_dir() else ()
-    newest = max(filter(None, names), key=lambda name: int(name[1], 36), default=None)
+    names = filter(None, map(_COMMIT.fullmatch, _file_names(path)))
+    newest = max(names, key=lambda name: int(name[1], 36), default=None)
     return path / newest[0] if newest else None
 
 
-def signature_of(commit: str | Path) -> tuple[int, int] | None:
-    """Tells a commit's file from any other of that name; None if it is gone."""
-    try:
-        status = os.stat(commit)  # noqa: PTH116 - on every call's path, where pathlib is slow.
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns
+def latest_commit_file(path: Path) -> CommitFile | None:
+    newest = latest_commit(path)
+    return CommitFile.at(os.fspath(newest)) if newest else None
+
+
+def is_unfinished(path: Path) -> bool:
+    """Whether a directory without a commit holds only what a Lucene writer left there."""
+    names = set(_file_names(path))
+    return _LOCK_FILE in names and all(map(_INDEX_FILE.fullmatch, names - {_LOCK_FILE}))
 
 
 def require_index(path: Path) -> None:
+    if latest_commit(path) is not None:
+        return
     if not path.exists():
         raise ModelError(f"{path}: no such model. Make one with `mles train`.")
-    if latest_commit(path) is None:
-        raise ModelError(f"{path} is not a model: it is not a directory with a Lucene commit.")
-
-
-def check_format(path: Path, user_data: JavaObject) -> None:
-    version = user_data.get(FORMAT_KEY)
-    if version is None:
-        raise ModelError(f"{path} is a Lucene index but not a model. Make one with `mles train`.")
-    if version != str(FORMAT):
+    if is_unfinished(path):
         raise ModelError(
-            f"{path} has model format {version}, and this release reads format {FORMAT}. "
+            f"{path} has no commit: its training has not finished, or it is damaged and has lost "
+            "its segments file. Wait for the training, or run `mles train` again."
+        )
+    raise ModelError(f"{path} is not a model: it is not a directory with a Lucene commit.")
+
+
+def versions_in(path: Path, user_data: JavaObject) -> list[str]:
+    """Of a commit in this release's format; any other is refused."""
+    format = user_data.get(FORMAT_KEY)
+    if format is None:
+        raise ModelError(f"{path} is a Lucene index but not a model. Make one with `mles train`.")
+    if format != str(FORMAT):
+        raise ModelError(
+            f"{path} has model format {format}, and this release reads format {FORMAT}. "
             "Upgrade lucene-mles."
         )
+    if not (versions := (user_data.get(VERSIONS_KEY) or "").split()):
+        raise damaged(path, "its commit has no version")
+    return versions
+
+
+def damaged(path: Path, cause: object) -> ModelError:
+    return ModelError(f"{path} is damaged: {cause}. Restore a copy, or delete it and train again.")
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    with jvm.exclusive():
-        try:
-            yield
-        except jvm.java_exception() as error:
-            cause = describe(error)
-            if "AccessDenied" in cause:
-                raise ModelError(f"{path} cannot be read: {cause}") from error
-            if any(sign in cause for sign in _NEWER_LUCENE) and "checksum failed" not in cause:
-                raise ModelError(
-                    f"{path} was written by a Lucene newer than this one, or its headers are "
-                    f"damaged. Upgrade Pyserini (its newest needs Python 3.12). {cause}"
-                ) from error
-            raise ModelError(f"{path} is damaged: {cause}") from error
+    """Turns Java's exceptions into their cause."""
+    try:
+        yield
+    except jvm.java_exception() as error:
+        cause = describe(error)
+        if "AccessDenied" in cause or "OutOfMemory" in cause:
+            raise ModelError(f"{path} cannot be read: {cause}") from error
+        # A flipped bit in a header looks like a newer Lucene, until the checksum is tried.
+        if any(sign in cause for sign in _NEWER_LUCENE):
+            if name := _first_corrupt_file(path):
+                raise damaged(path, f"{name} fails its checksum") from error
+            raise ModelError(
+                f"{path} was written by a Lucene newer than this one. Upgrade Pyserini (its "
+                f"newest needs Python 3.12). {cause}"
+            ) from error
+        raise damaged(path, cause) from error
 
 
 def describe(error: JavaObject) -> str:
     """A Java exception's class and message, on one line."""
     message = str(error.innermessage or "").partition("\n")[0]
-    return f"{str(error.classname).rpartition('.')[2]}: {message[:400]}"
+    described = f"{str(error.classname).rpartition('.')[2]}: {message[:400].rstrip('.')}"
+    return described + ". Give Java more memory with MLES_HEAP" * ("OutOfMemory" in described)
+
+
+def _file_names(path: Path) -> list[str]:
+    try:
+        return os.listdir(path)  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise ModelError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def _first_corrupt_file(path: Path) -> str | None:
+    """Every Lucene file, of any version, ends in the CRC-32 of what comes before."""
+    for name in filter(_INDEX_FILE.fullmatch, sorted(_file_names(path))):
+        with suppress(OSError):
+            data = memoryview((path / name).read_bytes())
+            if zlib.crc32(data[:-_CHECKSUM_BYTES]) != int.from_bytes(data[-_CHECKSUM_BYTES:]):
+                return name
+    return None

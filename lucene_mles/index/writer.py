@@ -1,11 +1,9 @@
 """Writing one commit. Until it is made, and if it fails, readers see the one before."""
 
-import re
 import secrets
 import time
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -16,19 +14,29 @@ from lucene_mles.index import layout
 from lucene_mles.index.layout import lucene
 from lucene_mles.jvm import JavaObject, java
 
-# Lucene merges by document counts, but one record can outweigh thousands. All segments are merged
-# when those beside the largest, which mostly replace parts of it, pass this share of its bytes.
-MOST_OVERHEAD = 0.15
-_SEGMENT = re.compile(r"_[0-9a-z]+(?=[._])")
+# Small segments keep every merge, and so every edit, short. Lucene counts waste in documents, so a
+# record as large as a segment gets its own, which is dropped whole when the record is replaced.
+SEGMENT_BYTES = 4 << 20
+LARGE_RECORD = 1 << 20
+MOST_DELETED_PERCENT = 5.0
+KEPT_VERSIONS = 64
+_WRITER = "org.apache.lucene.index.IndexWriter"
 
 
 class Record(NamedTuple):
-    """Without `data`, a deletion. A meta-document has a number and `term<tab>count` lines."""
+    """Replaces any record of this key."""
 
     key: str
-    data: bytes | None
-    number: int | None = None
-    postings: str = ""
+    data: bytes
+
+
+class MetaDocument(NamedTuple):
+    """Replaces any of this number; without an id, deletes it. `postings` are `term<tab>count`
+    lines."""
+
+    number: int
+    id: str
+    postings: str
 
 
 class CommitWriter:
@@ -36,101 +44,121 @@ class CommitWriter:
 
     def __init__(self, path: Path, *, wait: float, create: bool = False) -> None:
         self._path = path
+        self._opened: list[JavaObject] = []
         deadline = time.monotonic() + wait
-        while not self._open(create):
-            if time.monotonic() >= deadline:
-                raise ConflictError(
-                    f"{path} is being changed by another writer (waited {wait:g} s). "
-                    "Try again when it has finished."
-                )
-            time.sleep(0.02)
+        try:
+            while not self._open(create):
+                if time.monotonic() >= deadline:
+                    raise self.conflict(path, wait)
+                time.sleep(0.02)
+        except BaseException:
+            self.close()
+            raise
 
-    def prepare(self, records: Iterable[Record], *, replace_all: bool) -> None:
-        """Write and sync everything. Only `commit`, which is a rename, makes it visible."""
+    @staticmethod
+    def conflict(path: Path, wait: float) -> ConflictError:
+        return ConflictError(
+            f"{path} is being changed by another writer (waited {wait:g} s). "
+            "Try again when it has finished."
+        )
+
+    def prepare(
+        self,
+        records: Iterable[Record],
+        meta_documents: Iterable[MetaDocument],
+        after: Sequence[str] = (),
+    ) -> str:
+        """Write and sync everything, and return its version. Only `commit` makes it visible.
+
+        It changes the commit whose versions are `after`; without them, it replaces everything.
+        """
+        versions = [secrets.token_hex(8), *after][:KEPT_VERSIONS]
         with self._writing():
-            if replace_all:
-                self._writer.deleteAll()
+            if not after:
+                self._call("deleteAll", "J")
             builder = _DocumentBuilder()
-        for record in records:
-            with self._writing():
-                key = lucene("index.Term")(layout.ID, record.key)
-                if record.data is None:
-                    query = lucene("search.TermQuery")(key)
-                    self._writer.deleteDocuments(query)
-                else:
-                    document = builder.document(record)
-                    self._writer.updateDocument(key, document)
-        with self._writing():
-            self._writer.flush()
-            sizes = self._segment_sizes()
-            if sum(sizes) > (1 + MOST_OVERHEAD) * max(sizes, default=0):
-                self._writer.forceMerge(1)
-            user_data = java("java.util.HashMap")()
-            user_data.put(layout.FORMAT_KEY, str(layout.FORMAT))
-            user_data.put(layout.VERSION_KEY, secrets.token_hex(12))
-            entries = user_data.entrySet()
-            self._writer.setLiveCommitData(entries)
-            self._writer.prepareCommit()
+            self._add_records(records, builder)
+            if not after:
+                self._call("flush")  # Searches are quickest with the postings in one segment.
+            for each in meta_documents:
+                builder.put_meta_document(self._opened[0], each)
+            self._call("flush")
+            with jvm.exclusive():
+                user_data = java("java.util.HashMap")()
+                user_data.put(layout.FORMAT_KEY, str(layout.FORMAT))
+                user_data.put(layout.VERSIONS_KEY, " ".join(versions))
+                entries = user_data.entrySet()
+                self._opened[0].setLiveCommitData(entries)
+            self._call("prepareCommit", "J")
+        return versions[0]
 
     def commit(self) -> None:
         with self._writing():
-            self._writer.commit()
+            self._call("commit", "J")
 
     def close(self) -> None:
-        with self._writing():
-            self._writer.rollback()
-            self._directory.close()
+        if self._opened:
+            with self._writing():
+                self._call("rollback")
+            self._opened.clear()
 
     def _open(self, create: bool) -> bool:
-        with self._writing():
-            self._directory = lucene("store.FSDirectory").open(jvm.java_path(self._path))
-            modes, merges = (
-                lucene("index.IndexWriterConfig$OpenMode"),
-                lucene("index.SerialMergeScheduler")(),
-            )
-            config = lucene("index.IndexWriterConfig")(_postings_analyzer())
-            config.setOpenMode(modes.CREATE_OR_APPEND if create else modes.APPEND)
-            config.setMergeScheduler(merges)
-            config.setRAMBufferSizeMB(64.0)
+        with self._writing(), jvm.exclusive():
+            directory = lucene("store.FSDirectory").open(jvm.java_path(self._path))
             try:
-                self._writer = lucene("index.IndexWriter")(self._directory, config)
+                # With a plain assignment, Ctrl-C could lose the writer, and with it the lock.
+                self._opened.extend(map(java(_WRITER), [directory], [_config(create)]))
             except jvm.java_exception() as error:
-                self._directory.close()
-                if "LockObtainFailed" in error.classname:
-                    return False
-                raise
-        return True
+                if "LockObtainFailed" not in error.classname:
+                    raise
+        return bool(self._opened)
 
-    def _segment_sizes(self) -> list[int]:
-        """Of the segments that the next commit would hold."""
-        reader = lucene("index.DirectoryReader").open(self._writer)
-        try:
-            files = reader.getIndexCommit().getFileNames().toArray()
-        finally:
-            reader.close()
-        sizes: Counter[str] = Counter()
-        for name in files:
-            if segment := _SEGMENT.match(name):
-                with suppress(FileNotFoundError):  # Deletions are written at the commit.
-                    sizes[segment[0]] += (self._path / name).stat().st_size
-        return list(sizes.values())
+    def _add_records(self, records: Iterable[Record], builder: "_DocumentBuilder") -> None:
+        buffered = 0
+        for record in records:
+            is_large = len(record.data) >= LARGE_RECORD
+            if buffered and (is_large or buffered >= SEGMENT_BYTES):
+                self._call("flush")
+                buffered = 0
+            builder.put_record(self._opened[0], record)
+            buffered += SEGMENT_BYTES if is_large else len(record.data)
+
+    def _call(self, method: str, result: str = "V") -> None:
+        jvm.call_unlocked(self._opened[0], _WRITER, method, "()" + result)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with jvm.exclusive():
-            try:
-                yield
-            except jvm.java_exception() as error:
-                cause = layout.describe(error)
-                raise ModelError(f"{self._path} could not be written: {cause}") from error
+        try:
+            yield
+        except jvm.java_exception() as error:
+            cause = layout.describe(error)
+            raise ModelError(f"{self._path} could not be written: {cause}.") from error
+
+
+def _config(create: bool) -> JavaObject:
+    modes, policy = lucene("index.IndexWriterConfig$OpenMode"), lucene("index.TieredMergePolicy")()
+    policy.setMaxMergedSegmentMB(1.5 * SEGMENT_BYTES / 2**20)
+    policy.setDeletesPctAllowed(MOST_DELETED_PERCENT)
+    policy.setFloorSegmentMB(0.25)
+    policy.setSegmentsPerTier(4.0)
+    policy.setNoCFSRatio(1.0)
+    scheduler = lucene("index.SerialMergeScheduler")()
+    config = lucene("index.IndexWriterConfig")(_postings_analyzer())
+    config.setOpenMode(modes.CREATE_OR_APPEND if create else modes.APPEND)
+    config.setMergePolicy(policy)
+    config.setMergeScheduler(scheduler)
+    config.setRAMBufferSizeMB(48.0)
+    return config
 
 
 class _DocumentBuilder:
     """Reuses two Lucene documents, since each new Java object costs 20 microseconds."""
 
+    @jvm.exclusive()
     def __init__(self) -> None:
-        empty = lucene("util.BytesRef")()
-        self._id = lucene("document.StringField")(layout.ID, "", lucene("document.Field$Store").YES)
+        empty, store = lucene("util.BytesRef")(), lucene("document.Field$Store")
+        self._key = lucene("document.StringField")(layout.KEY, "", store.NO)
+        self._id = lucene("document.StringField")(layout.ID, "", store.YES)
         self._sort_id = lucene("document.BinaryDocValuesField")(layout.ID, empty)  # For Anserini.
         self._data = lucene("document.BinaryDocValuesField")(layout.RECORD, empty)
         self._number = lucene("document.NumericDocValuesField")(layout.NUMBER, 0)
@@ -143,26 +171,40 @@ class _DocumentBuilder:
             signature="(Ljava/lang/String;Ljava/lang/CharSequence;"
             "Lorg/apache/lucene/index/IndexableFieldType;)V",
         )
-        self._plain, self._meta = lucene("document.Document")(), lucene("document.Document")()
-        for field in (self._id, self._sort_id, self._data):
-            self._plain.add(field)
-        for field in (self._id, self._sort_id, self._data, self._number, self._contents):
+        self._record, self._meta = lucene("document.Document")(), lucene("document.Document")()
+        for field in (self._key, self._id, self._sort_id, self._data):
+            self._record.add(field)
+        for field in (self._key, self._id, self._sort_id, self._number, self._contents):
             self._meta.add(field)
 
-    def document(self, record: Record) -> JavaObject:
-        data = record.data or b""
-        self._id.setStringValue(record.key)
-        _set_bytes(self._data, len(data).to_bytes(layout.LENGTH_BYTES, "little") + data)
-        _set_bytes(self._sort_id, record.key.encode())
-        if record.number is None:
-            return self._plain
-        self._number.setLongValue(record.number)
-        self._contents.setStringValue("\n" + record.postings)
-        return self._meta
+    def put_record(self, writer: JavaObject, record: Record) -> None:
+        data = len(record.data).to_bytes(layout.LENGTH_BYTES, "little") + record.data
+        with jvm.exclusive():
+            self._data.setBytesValue(data, pass_by_reference=False)
+            key = self._name(record.key, " " + record.key)
+        _update(writer, key, self._record)
+
+    def put_meta_document(self, writer: JavaObject, meta: MetaDocument) -> None:
+        with jvm.exclusive():
+            key = self._name(f"meta-document/{meta.number}", meta.id)
+            if not meta.id:
+                query = lucene("search.TermQuery")(key)
+                writer.deleteDocuments(query)
+                return
+            self._number.setLongValue(meta.number)
+            self._contents.setStringValue("\n" + meta.postings)
+        _update(writer, key, self._meta)
+
+    def _name(self, key: str, id: str) -> JavaObject:
+        self._key.setStringValue(key)
+        self._id.setStringValue(id)
+        self._sort_id.setBytesValue(id.encode(), pass_by_reference=False)
+        return lucene("index.Term")(layout.KEY, key)
 
 
-def _set_bytes(field: JavaObject, data: bytes) -> None:
-    field.setBytesValue(data, pass_by_reference=False)
+def _update(writer: JavaObject, key: JavaObject, document: JavaObject) -> None:
+    signature = "(Lorg/apache/lucene/index/Term;Ljava/lang/Iterable;)J"
+    jvm.call_unlocked(writer, _WRITER, "updateDocument", signature, key, document)
 
 
 @cache

@@ -1,43 +1,53 @@
 """Whether the three records of the training data in a commit agree."""
 
+from array import array
+
 import numpy as np
 
 from lucene_mles import ragged
 from lucene_mles.errors import ModelError
+from lucene_mles.index.layout import damaged
 from lucene_mles.index.reader import CommitReader
-from lucene_mles.model.records import snapshot_of
+from lucene_mles.model.records import read_snapshot
+from lucene_mles.model.snapshot import Snapshot
 from lucene_mles.ragged import Rows
 from lucene_mles.scoring.statistics import sum_examples
 
 
 def check_commit(reader: CommitReader) -> int:
     """Verify checksums, and packed counts against examples and postings. Returns their number."""
-    model = snapshot_of(reader.records())
-    meta, size = model.statistics.meta_documents, len(model.categories)
+    model = read_snapshot(reader)
+    meta, members = model.statistics.meta_documents, model.examples.labels
     summed = sum_examples(
-        model.examples.counts, model.examples.labels.transposed(size), len(model.dictionary)
+        model.examples.counts, members.transposed(meta.size), len(model.dictionary)
     )
-    for source, rows in (
-        ("examples", summed),
-        ("postings", _postings(reader, model.dictionary.numbers, size)),
-    ):
+    if sorted(reader.category_numbers().values()) != sorted(model.numbers.values()):
+        raise _disagreement(reader, "its categories disagree with its meta-documents")
+    for source, rows in (("examples", summed), ("postings", _postings(reader, model))):
         if len(differing := ragged.changed_rows(meta, rows)):
-            raise ModelError(
-                f"{reader.path} is damaged: the packed counts of {len(differing)} categories,  "
-                f'first "{model.categories[differing[0]]}", disagree with the {source}. '
-                "`mles refit` rebuilds both from the examples."
-            )
+            first, others = model.categories[differing[0]], len(differing) - 1
+            which = f'"{first}"' + f" and {others:,} more" * (others > 0)
+            raise _disagreement(reader, f"the packed counts of {which} disagree with the {source}")
+    for slot, id in enumerate(model.examples.ids):
+        try:
+            model.examples.text(slot)
+        except ModelError as error:
+            raise damaged(reader.path, f'the text of "{id}" cannot be unpacked') from error
     return len(meta.indices)
 
 
-def _postings(reader: CommitReader, numbers: dict[str, int], categories: int) -> Rows:
-    found = reader.postings()
-    owners = np.array([category for _, counts in found for category in counts], np.int64)
-    terms = np.repeat(
-        [numbers.get(term, -1) for term, _ in found], [len(counts) for _, counts in found]
+def _disagreement(reader: CommitReader, fault: str) -> ModelError:
+    return ModelError(
+        f"{reader.path} is damaged: {fault}. `mles refit` rebuilds both from the examples."
     )
-    values = np.array([count for _, counts in found for count in counts.values()], np.int32)
+
+
+def _postings(reader: CommitReader, model: Snapshot) -> Rows:
+    owners, terms, counts = array("i"), array("i"), array("i")
+    for term, found in reader.postings():
+        owners.extend(found)
+        counts.extend(found.values())
+        terms.extend([model.dictionary.numbers.get(term, -1)] * len(found))
     order = np.lexsort((terms, owners))
-    return Rows(
-        ragged.offsets(np.bincount(owners, minlength=categories)), terms[order], values[order]
-    )
+    indptr = ragged.offsets(np.bincount(np.array(owners), minlength=len(model.categories)))
+    return Rows(indptr, np.array(terms)[order], np.array(counts)[order])

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from lucene_mles.analysis.analyzer import Analyzer
 from lucene_mles.analysis.terms import TermCounts, TermDictionary
 from lucene_mles.analysis.word_table import Words, WordTable
 from lucene_mles.documents import Document, batches
-from lucene_mles.errors import InputError
+from lucene_mles.errors import InputError, ModelError
 from lucene_mles.ragged import Rows
 
 SEED = " "  # Starts the id of an example made from a concept. No document's id can.
@@ -47,7 +48,12 @@ class Examples:
 
     def text(self, slot: int) -> str:
         packed = self.packed_texts[slot]
-        return zlib.decompress(packed, wbits=-15).decode() if packed else ""
+        try:
+            return zlib.decompress(packed, wbits=-15).decode() if packed else ""
+        except (zlib.error, UnicodeError) as error:
+            raise ModelError(
+                f'The stored text of "{self.ids[slot]}" is damaged. Forget it, or learn it again.'
+            ) from error
 
     def texts(self, slots: np.ndarray) -> Sequence[str]:
         """Unpacked only when read."""
@@ -61,6 +67,19 @@ class Examples:
             ids, texts, ragged.take(self.counts, slots), ragged.take(self.labels, slots)
         )
 
+    def replaced(self, slots: np.ndarray, new: "Examples", size: int) -> "Examples":
+        """`size` slots: `new` in the ascending `slots`, and the others as they were."""
+        if len(slots) == size:
+            return new
+        added = size - len(self.ids)
+        ids, texts = self.ids + [""] * added, self.packed_texts + [b""] * added
+        for slot, id, text in zip(slots.tolist(), new.ids, new.packed_texts, strict=True):
+            ids[slot], texts[slot] = id, text
+        counts = ragged.replace_rows(self.counts, slots, new.counts, size)
+        return Examples(
+            ids, texts, counts, ragged.replace_rows(self.labels, slots, new.labels, size)
+        )
+
     def without(self, slots: np.ndarray) -> "Examples":
         ids, texts = list(self.ids), list(self.packed_texts)
         for slot in slots.tolist():
@@ -72,8 +91,8 @@ class Examples:
     @classmethod
     def joined(cls, parts: Sequence["Examples"]) -> "Examples":
         return cls(
-            [id for part in parts for id in part.ids],
-            [text for part in parts for text in part.packed_texts],
+            list(chain.from_iterable(part.ids for part in parts)),
+            list(chain.from_iterable(part.packed_texts for part in parts)),
             ragged.stack([TermCounts.empty(), *(part.counts for part in parts)]),
             ragged.stack([Rows.of_sets([]), *(part.labels for part in parts)]),
         )

@@ -13,8 +13,6 @@ from lucene_mles.readers.sources import ZIP, Location, Source, open_source
 from lucene_mles.readers.tables import HEADER_SEARCH, Row, listed, open_table
 from lucene_mles.vocabulary import Concept, Vocabulary
 
-SKOS_FILE = limits.Limit("MLES_MAX_SKOS_FILE", 500_000_000, "bytes in one SKOS file")
-
 _XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!DOCTYPE|!--|(\w+:)?RDF\s)")
 _TURTLE = re.compile(rb"^\W*?(@prefix\s|@base\s|PREFIX \w*:|<\S+> <\S+> [<\"_])", re.MULTILINE)
 _ID_COLUMNS = ("uri", "id", "conceptid", "categoryid", "code")
@@ -45,7 +43,7 @@ def _concepts(source: Source, language: str) -> Iterator[Concept]:
 
     from lucene_mles.readers.skos import read_concepts
 
-    content = source.read_bytes(SKOS_FILE) if is_xml else source.read_text(SKOS_FILE)
+    content = source.read_bytes(limits.SKOS_FILE) if is_xml else source.read_text(limits.SKOS_FILE)
     return iter(read_concepts(source, content))
 
 
