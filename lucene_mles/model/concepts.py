@@ -10,7 +10,6 @@ from lucene_mles.rules.rule_set import Rule
 from lucene_mles.vocabulary import Concept
 
 FEW_EXAMPLES = 3  # With fewer, a concept's names are rules.
-NAME_STRENGTH = 3.0
 _QUALIFIER = re.compile(r"\s*(\([^()]*\)|<[^<>]*>)\s*$")  # As in "Mercury (planet)".
 _SYNTAX = re.compile('[:*"“”„«»]')
 _ACRONYM = re.compile("[A-Z]{2,4}")
@@ -38,4 +37,4 @@ def name_rule(concept: Concept, language: str) -> Rule:
 def _name_rule(names: tuple[str, ...]) -> Rule:
     plain = (" ".join(_SYNTAX.sub(" ", _QUALIFIER.sub("", name) or name).split()) for name in names)
     terms = (f"exact:{name}" if _ACRONYM.fullmatch(name) else name for name in plain if name)
-    return Rule(relevant=tuple(dict.fromkeys(terms)), strength=NAME_STRENGTH)
+    return Rule(relevant=tuple(dict.fromkeys(terms)))

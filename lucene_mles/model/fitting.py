@@ -20,9 +20,8 @@ from lucene_mles.scoring.statistics import Statistics, sum_examples
 
 Progress = Callable[[str, int, int | None], None]  # The stage, the work done, and its total.
 
-SHORT_COPIES = 4  # One held-out example in this many is also scored cut down to a query,
+SHORT_COPIES = 400  # About so many of a fold's examples are also scored cut down to a query,
 SHORT_LENGTHS = (2, 9)  # of this many terms.
-FEWEST_TO_SHORTEN = 100
 
 
 def no_progress(stage: str, done: int, total: int | None) -> None:
@@ -81,7 +80,7 @@ def cross_validate(
     """The held-out slots, and by method its fitted parameters and its evidence for those slots."""
     run = np.unique(folds[folds != NEVER]).tolist()
     slots = [np.flatnonzero(folds == fold) for fold in run]
-    short = [held[::SHORT_COPIES] if len(held) >= FEWEST_TO_SHORTEN else held[:0] for held in slots]
+    short = [held[:: len(held) // SHORT_COPIES + 1] for held in slots]
     scored = []
     for number, fold in enumerate(run):
 

@@ -20,7 +20,7 @@ RAREST_SHARED = 10
 def assign_folds(examples: Examples, dictionary: TermDictionary, categories: int) -> np.ndarray:
     """Each example's fold, or `NEVER`. Examples are dealt out in order of their labels."""
     folds = np.full(len(examples.ids), NEVER, np.int8)
-    slots = np.flatnonzero(examples.is_document)
+    slots = np.flatnonzero(examples.is_document & ~_is_sole_example(examples))
     first_labels = np.append(examples.labels.indices, -1)[examples.labels.indptr[slots]]
     slots = slots[np.argsort(first_labels, kind="stable")]
     folds[slots] = np.arange(len(slots)) % FOLDS
@@ -32,6 +32,13 @@ def assign_folds(examples: Examples, dictionary: TermDictionary, categories: int
     held = np.flatnonzero(folds != NEVER)
     folds[np.random.default_rng(0).permutation(held)[MOST_HELD_OUT:]] = NEVER
     return folds
+
+
+def _is_sole_example(examples: Examples) -> np.ndarray:
+    """Held out, the only example of all its categories can teach nothing but pessimism."""
+    labels = examples.labels
+    shared = ragged.keep(labels, np.bincount(labels.indices)[labels.indices] > 1)
+    return (np.diff(labels.indptr) > 0) & (np.diff(shared.indptr) == 0)
 
 
 def _groups(examples: Examples, dictionary: TermDictionary) -> np.ndarray:

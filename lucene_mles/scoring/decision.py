@@ -9,8 +9,7 @@ from lucene_mles.ragged import Rows
 from lucene_mles.scoring.method import Scale
 
 NO_EVIDENCE = -30.0
-# Boosted shares can pass 1. They reach a score of 1 at this multiple of the threshold, if later.
-LOG_HEADROOM = float(np.log(1.5))
+STEEPNESS = 4  # How quickly a boosted share, which has no upper end, nears a score of 1.
 _RELATIVE, _PROBABILITY = int(Scale.RELATIVE), int(Scale.PROBABILITY)
 
 
@@ -60,8 +59,9 @@ def rescale(score: float, threshold: float) -> float:
 @kernel
 def to_score(evidence: float, threshold: float, is_boosted: bool, scale: int) -> float:
     if scale == _RELATIVE:
-        ceiling = max(threshold + LOG_HEADROOM, 0.0) if is_boosted else 0.0
-        return rescale(np.exp(min(evidence - ceiling, 0.0)), np.exp(threshold - ceiling))
+        if is_boosted and evidence > threshold:
+            return 1 - 0.5 * np.exp(STEEPNESS * np.float64(threshold - evidence))
+        return min(rescale(np.exp(np.float64(evidence)), np.exp(np.float64(threshold))), 1.0)
     probability = 1 / (1 + np.exp(-np.float64(evidence)))
     if scale == _PROBABILITY:
         return probability

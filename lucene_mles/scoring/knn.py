@@ -13,7 +13,8 @@ from lucene_mles.scoring.weighting import Weighting
 
 class Knn(RelativeMethod):
     name = "knn"
-    default_parameters = np.array([0.1], np.float32)
+    default_parameters = np.array([0.05], np.float32)
+    floor_share = 0.15
 
     def query(self, counts: TermCounts) -> Rows:
         return best_entries(self._weighting(counts), self.statistics.config.query_size)

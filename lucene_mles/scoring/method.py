@@ -41,7 +41,7 @@ class Scorer(ABC):
     default_threshold: ClassVar[float]
     default_parameters: ClassVar[np.ndarray] = np.empty(0, np.float32)
     # How many examples it takes for a category's own SCut to count as much as its peers'.
-    shrinkage: ClassVar[float] = 3
+    shrinkage: ClassVar[float] = 10
 
     def __init__(self, statistics: Statistics) -> None:
         self.statistics = statistics

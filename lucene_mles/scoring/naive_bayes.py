@@ -17,6 +17,7 @@ class NaiveBayes(Method):
     name = "nb"
     scale = Scale.ODDS
     default_threshold = 0.0
+    shrinkage = 30
 
     def query(self, counts: TermCounts) -> Rows:
         is_known = self.statistics.is_known.take(counts.terms, mode="clip")

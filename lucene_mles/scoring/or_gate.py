@@ -13,6 +13,7 @@ GREATEST_WEIGHT = 0.999
 class OrGate(RelativeMethod):
     name = "or-gate"
     default_parameters = np.array([1e-9], np.float32)
+    floor_share = 0.6
 
     def query(self, counts: TermCounts) -> Rows:
         return Rows(counts.indptr, counts.terms, np.ones(len(counts.terms), np.float32))

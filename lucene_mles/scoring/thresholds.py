@@ -16,12 +16,14 @@ from lucene_mles.scoring.decision import Ruled
 from lucene_mles.scoring.method import Scale
 from lucene_mles.scoring.scut import best_cut
 
-STRENGTHS = (1.0, 0.5, 2.0, 0.25, 3.0, 0.1)  # Of equally good ones, the first is taken.
+# Of equally good strengths, and without evidence, the first is taken. Odds need a stronger push.
+STRENGTHS = (1.0, 0.5, 2.0, 0.25, 3.0, 0.1)
+ODDS_STRENGTHS = (3.0, 2.0, 1.0, 0.5, 0.25, 0.1)
 HALF_RARE = 20  # The size at which a category gets half of the rare categories' shift.
 SHIFTS = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -6, -8, -10])
 MACRO_WEIGHT = 0.15  # What macro-F1 counts for beside micro-F1, in choosing that shift.
 FEWEST_TO_FIT = 30
-HIGHEST_SHARE = float(np.log(0.99))  # A text's best category has a share of 1, which must pass.
+HIGHEST_SHARE = float(np.log(0.99))  # Rescaling needs a threshold below 1.
 WIDEST = 25.0
 
 
@@ -31,6 +33,10 @@ class Policy(NamedTuple):
     scale: Scale
     default_threshold: float
     shrinkage: float
+
+    @property
+    def strengths(self) -> tuple[float, ...]:
+        return STRENGTHS if self.scale == Scale.RELATIVE else ODDS_STRENGTHS
 
 
 class Cuts(msgspec.Struct, frozen=True):
@@ -89,7 +95,9 @@ def fit_categories(
     There, 0 stands for no rule and None for a strength that is to be fitted.
     """
     wanted = np.fromiter(strengths, np.int64, len(strengths))
-    fitted = np.array([STRENGTHS[0] if each is None else each for each in strengths.values()])
+    fitted = np.array(
+        [policy.strengths[0] if each is None else each for each in strengths.values()]
+    )
     thresholds = _clamp(priors[wanted], policy, fitted > 0)
     order = np.argsort(ruled.categories, kind="stable")
     ends = offsets(np.bincount(ruled.categories, minlength=len(priors)))
@@ -138,7 +146,7 @@ def fit_column(
 
     if strength is not None:
         return attempt(strength)
-    tried = STRENGTHS if column.log_boosts.any() else STRENGTHS[:1]
+    tried = policy.strengths[: None if column.log_boosts.any() else 1]
     return max(map(attempt, tried), key=lambda fit: fit.f1)
 
 
