@@ -1,0 +1,81 @@
+"""Learning, reading and forgetting training examples."""
+
+import hashlib
+
+import msgspec
+
+from lucene_mles.documents import Document, clean_id
+from lucene_mles.errors import NotFoundError
+from lucene_mles.service import limits
+from lucene_mles.service.api.records import MODEL, Committed, Strict
+from lucene_mles.service.operations import Operations
+from lucene_mles.service.served import ServedModel
+
+operations = Operations("Examples", MODEL)
+
+
+class Example(Strict):
+    """Without an id, it gets one from its text, so teaching a text again replaces it."""
+
+    text: str
+    labels: list[str]
+    id: str | int | None = None
+    title: str = ""
+
+    def document(self) -> Document:
+        document = Document("" if self.id is None else str(self.id), self.text, self.labels)
+        document.title = self.title
+        if self.id is None:
+            document.id = "text-" + hashlib.sha256(document.text.encode()).hexdigest()[:16]
+        return document
+
+
+class Lesson(Strict):
+    documents: list[Example]
+
+
+class Learned(msgspec.Struct):
+    """`replaced` are those of `ids` that the model already had."""
+
+    version: str
+    ids: list[str]
+    replaced: list[str]
+
+
+class Forgetting(Strict):
+    ids: list[str]
+
+
+class OneExample(Strict):
+    id: str
+
+
+@operations("POST", "/learn", lane="edit")
+def learn(model: ServedModel, body: Lesson) -> Learned:
+    """Add examples in one commit. A known id is replaced, and a new label becomes a category."""
+    limits.BATCH.check(len(body.documents), "The batch")
+    documents = [each.document() for each in body.documents]
+    ids = [each.id for each in documents]
+    with model.editing() as editable:
+        known = editable.snapshot.examples.slots
+        editable.learn(documents)
+    return Learned(model.edition.version, ids, [id for id in ids if id in known])
+
+
+@operations("POST", "/forget", lane="edit")
+def forget(model: ServedModel, body: Forgetting) -> Committed:
+    """Remove examples: all of them, or none if one is unknown."""
+    limits.BATCH.check(len(body.ids), "The batch")
+    with model.editing() as editable:
+        editable.forget(body.ids)
+    return Committed(model.edition.version)
+
+
+@operations("GET", "/example", lane="answer", is_private=True)
+def read_example(model: ServedModel, query: OneExample) -> Example:
+    """Read one training example. Its title, if it had one, is the text's first line."""
+    snapshot, id = model.edition.snapshot, clean_id(query.id)
+    if id not in snapshot.examples.slots:
+        raise NotFoundError(f'The model has no example "{id}".')
+    document = snapshot.document(snapshot.examples.slots[id])
+    return Example(document.text, list(document.labels), id)

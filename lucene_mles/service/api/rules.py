@@ -1,0 +1,124 @@
+"""Reading, previewing, suggesting and saving rules."""
+
+import msgspec
+
+from lucene_mles.documents import clean_id
+from lucene_mles.errors import ConflictError
+from lucene_mles.rules.checking import check_rules
+from lucene_mles.rules.rule_set import Rule, RuleSet, list_name, rule_from_mapping, term_list
+from lucene_mles.service.api.records import MODEL, ByMethod, Committed, OneCategory, Strict
+from lucene_mles.service.operations import Operations
+from lucene_mles.service.served import ServedModel
+from lucene_mles.tuning.preview import Effect, preview_rules
+from lucene_mles.tuning.suggestion import Suggestion, suggest_rules
+
+operations = Operations("Rules", MODEL)
+
+
+class NewRule(Rule, frozen=True, forbid_unknown_fields=True):
+    """The keys are those of a rules file."""
+
+
+class Rules(msgspec.Struct):
+    version: str
+    rules: dict[str, Rule]
+    lists: dict[str, tuple[str, ...]]
+
+
+class NewRules(Strict):
+    """`version` is the one that was read with the rules being replaced."""
+
+    version: str
+    rules: dict[str, NewRule]
+    lists: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
+
+
+class RuleEdit(Strict):
+    """`expected` is the category's rule as last read. For it and for `rule`, null is no rule."""
+
+    category: str
+    rule: NewRule | None
+    expected: Rule | None
+
+
+class SavedRule(msgspec.Struct):
+    """`rule` is as stored, and is what the next edit should expect."""
+
+    version: str
+    rule: Rule | None
+
+
+class Draft(ByMethod):
+    category: str
+    rule: NewRule | None
+
+
+class Preview(msgspec.Struct):
+    """Errors would stop it being saved. With any, or if nothing changes, `effect` is null."""
+
+    errors: list[str]
+    warnings: list[str]
+    effect: Effect | None
+
+
+class Suggestions(msgspec.Struct):
+    suggestions: list[Suggestion]
+
+
+@operations("GET", "/rules", lane="answer")
+def read_rules(model: ServedModel) -> Rules:
+    """Read all the rules and named lists."""
+    edition = model.edition
+    return Rules(edition.version, edition.snapshot.rules.rules, edition.snapshot.rules.lists)
+
+
+@operations("PUT", "/rules", lane="edit")
+def set_rules(model: ServedModel, body: NewRules) -> Committed:
+    """Replace all the rules and named lists, unless the model has changed since they were read."""
+    rules = {clean_id(id): _normalised(id, rule) for id, rule in body.rules.items()}
+    lists = {
+        list_name(name, "lists"): term_list(terms, f"[lists] {name}")
+        for name, terms in body.lists.items()
+    }
+    with model.editing() as editable:
+        if editable._store.version != body.version:
+            raise ConflictError("The model has changed since that version. Read the rules again.")
+        editable.set_rules(RuleSet({id: rule for id, rule in rules.items() if rule}, lists))
+    return Committed(model.edition.version)
+
+
+@operations("PUT", "/rule", lane="edit")
+def set_rule(model: ServedModel, body: RuleEdit) -> SavedRule:
+    """Set or remove one category's rule, unless someone else has changed it."""
+    rule = _normalised(body.category, body.rule)
+    with model.editing() as editable:
+        editable.set_rule(body.category, rule, expected=body.expected)
+    return SavedRule(model.edition.version, rule)
+
+
+@operations("POST", "/rule/preview", lane="study", is_private=True)
+def preview_rule(model: ServedModel, body: Draft) -> Preview:
+    """Check a rule, and list the training examples that it would fix and break, out of fold."""
+    snapshot = model.edition.snapshot
+    id = snapshot.categories[snapshot.number(body.category)]
+    rules = snapshot.rules.with_rule(id, _normalised(id, body.rule))
+    own = rules.only([id])
+    used = {name for rule in own.rules.values() for name in rule.list_names()}
+    own = RuleSet(own.rules, {name: rules.lists[name] for name in used & rules.lists.keys()})
+    problems = check_rules(own, snapshot.analyzer, [id], "The rule")
+    errors = [each.message for each in problems if each.is_error]
+    warnings = [each.message for each in problems if not each.is_error]
+    effects = [] if errors else preview_rules(snapshot, rules, body.method)
+    return Preview(errors, warnings, effects[0] if effects else None)
+
+
+@operations("GET", "/rule/suggestions", lane="study", is_private=True)
+def suggest_terms(model: ServedModel, query: OneCategory) -> Suggestions:
+    """Suggest terms that mend a category's cross-validation errors, if any do."""
+    return Suggestions(suggest_rules(model.edition.snapshot, query.method, [query.category]))
+
+
+def _normalised(category: str, rule: Rule | None) -> Rule | None:
+    """Spelled as a rules file's would be. A rule that says nothing is no rule."""
+    read = rule and rule_from_mapping(msgspec.to_builtins(rule), f"The rule, [{category}]")
+    return None if read == Rule() else read

@@ -1,0 +1,55 @@
+"""The server and its models."""
+
+from datetime import datetime
+
+import msgspec
+
+from lucene_mles.model import overview
+from lucene_mles.service.api.records import MODEL
+from lucene_mles.service.operations import Operations
+from lucene_mles.service.served import ServedModel
+from lucene_mles.service.state import Service
+
+operations = Operations("Status")
+
+
+class Health(msgspec.Struct):
+    """`versions` names the commit being served of each model."""
+
+    status: str
+    versions: dict[str, str]
+
+
+class Model(msgspec.Struct):
+    name: str
+    version: str
+    modified: datetime
+    info: overview.Info
+
+
+class Models(msgspec.Struct):
+    models: list[Model]
+
+
+@operations("GET", "/health")
+def health(service: Service) -> Health:
+    """Answers once every model is loaded, however busy the server is."""
+    return Health("ok", {name: model.edition.version for name, model in service.models.items()})
+
+
+@operations("GET", "/api/token", is_private=True)
+def check_token() -> None:
+    """Succeeds if the request has the token."""
+
+
+@operations("GET", "/api/models")
+def list_models(service: Service) -> Models:
+    """List the models."""
+    return Models(list(map(read_model, service.models.values())))
+
+
+@operations("GET", MODEL)
+def read_model(model: ServedModel) -> Model:
+    """Say what one model holds."""
+    edition = model.edition
+    return Model(model.name, edition.version, edition.modified, edition.info)
