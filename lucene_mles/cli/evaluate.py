@@ -52,6 +52,10 @@ def eval(
 
     asked = METHODS if method == "all" else [method]
     methods = [checked_options(each, None, engine, link_model).method for each in asked]
+    if report:
+        from lucene_mles.evaluation.report import require_writable, write_report
+
+        require_writable(report)
     links = reading.links(links_file)
     with open_model(model) as opened:
         documents = [
@@ -85,6 +89,10 @@ def eval(
         show_json([by_method if method == "all" else by_method[methods[0]]])
     else:
         _show(evaluations)
+    if report:
+        names = ", ".join(Path(each).name for each in corpora[:3]) + ", …" * (len(corpora) > 3)
+        write_report(report, evaluations, f"{model.resolve().name} on {names}")
+        say(f"Wrote {report}.")
 
 
 def _show(evaluations: list["Evaluation"]) -> None:
