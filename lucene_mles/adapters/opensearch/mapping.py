@@ -1,0 +1,77 @@
+"""An index's mapping: the fields that it has, and those that tags need."""
+
+from collections.abc import Iterator
+
+from opensearchpy import OpenSearch
+
+from lucene_mles.adapters.json_lines import FIELD
+from lucene_mles.adapters.opensearch.server import Json, OpenSearchError, call, index_named
+from lucene_mles.adapters.opensearch.tags import TagFields
+from lucene_mles.errors import InputError
+
+_FITTING_TYPES = {
+    "keyword": ("keyword",),
+    "float": ("float", "double", "half_float", "scaled_float"),
+}
+
+
+def tag_mapping(field: str = FIELD) -> Json:
+    """The `properties` of the tags, for an index or template of your own."""
+    fields = TagFields.named(field)
+    return {
+        fields.categories: {"type": "keyword"},
+        fields.scores: {"type": "float"},
+        fields.stamp: {"type": "keyword"},
+    }
+
+
+def put_mapping(client: OpenSearch, index: str, field: str = FIELD) -> None:
+    """Add the tags' fields where they are missing. If any index conflicts, none is changed."""
+    wanted, mappings = tag_mapping(field), mappings_of(client, index)
+    lacking = {name: _lacking(name, mapping, wanted) for name, mapping in mappings.items()}
+    for name, properties in lacking.items():
+        if properties:
+            body = {"properties": properties}
+            call(index_named(name), client.indices.put_mapping, index=name, body=body)
+
+
+def mappings_of(client: OpenSearch, index: str) -> dict[str, Json]:
+    """By each concrete index that the name, alias or pattern stands for."""
+    where = index_named(index)
+    found = call(where, client.indices.get_mapping, index=index, expand_wildcards="open")
+    if not found:
+        raise OpenSearchError(f"{where}: no open index matches. Check the name.")
+    if not isinstance(found, dict) or not all(isinstance(each, dict) for each in found.values()):
+        raise OpenSearchError(f"{where}: no mapping came. Check that the address is OpenSearch's.")
+    return {name: each.get("mappings", {}) for name, each in found.items()}
+
+
+def field_names(mapping: Json, prefix: str = "") -> Iterator[str]:
+    """Those within objects as "article.body". An alias of a field is in no `_source`."""
+    for name, definition in mapping.get("properties", {}).items():
+        if definition.get("type") != "alias":
+            yield prefix + name
+            yield from field_names(definition, f"{prefix}{name}.")
+
+
+def require_whole_source(index: str, mapping: Json) -> None:
+    """An update indexes `_source` anew, so it would erase any field that is kept out of it."""
+    source = mapping.get("_source", {})
+    if not source.get("enabled", True) or source.get("includes") or source.get("excludes"):
+        raise InputError(
+            f"{index_named(index)} keeps fields out of _source, and an update would lose them. "
+            "Tag the documents on their way in, with tag_actions."
+        )
+
+
+def _lacking(index: str, mapping: Json, wanted: Json) -> Json:
+    present = mapping.get("properties", {})
+    for name in sorted(wanted.keys() & present.keys()):
+        needed, found = wanted[name]["type"], present[name].get("type", "object")
+        is_unindexed = needed == "keyword" and present[name].get("index") is False
+        if found not in _FITTING_TYPES[needed] or is_unindexed:
+            raise InputError(
+                f'{index_named(index)} maps "{name}" as {"unindexed " * is_unindexed}{found}, and '
+                f"tags need {needed}. Put them elsewhere with --field, or reindex with that type."
+            )
+    return {name: definition for name, definition in wanted.items() if name not in present}

@@ -1,0 +1,215 @@
+"""`mles opensearch ...`."""
+
+import logging
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from lucene_mles.cli.parameters import Json, Method, Model, Reading, Top, open_model
+from lucene_mles.cli.terminal import counted, progress_shown, say, show, show_json, show_table
+from lucene_mles.options import one_of
+
+if TYPE_CHECKING:
+    from opensearchpy import OpenSearch
+
+FAILURES_SHOWN = 10
+CHARACTERS_SHOWN = 60
+OCCURRENCES = {"boost": "should", "filter": "filter"}  # Where each mode's clause goes in a query.
+
+app = Typer(
+    help="Train from, tag and query an OpenSearch index.\n\nCredentials come from "
+    "MLES_OPENSEARCH_USER and MLES_OPENSEARCH_PASSWORD, or MLES_OPENSEARCH_TOKEN.",
+    no_args_is_help=True,
+)
+
+Index = Annotated[str, Option(metavar="NAME", help="An index, an alias or a pattern.")]
+Url = Annotated[
+    str | None, Option("--url", metavar="URL", help="The server.  [default: $MLES_OPENSEARCH_URL]")
+]
+CaCerts = Annotated[Path | None, Option(metavar="FILE", help="Trust these certificates.")]
+Insecure = Annotated[bool, Option("--insecure", help="Do not verify the server's certificate.")]
+Query = Annotated[
+    str | None,
+    Option("--query", metavar="QUERY", help="Only the documents that match, as lang:en."),
+]
+Field = Annotated[str, Option(metavar="NAME", help="The field of tags.")]
+TextField = Annotated[str | None, Option(metavar="NAME", help="The field of texts.")]
+TitleField = Annotated[str | None, Option(metavar="NAME", help="That of titles.")]
+
+
+@app.command()
+def train(
+    model: Model,
+    index: Index,
+    url: Url = None,
+    query: Query = None,
+    text_column: TextField = None,
+    title_column: TitleField = None,
+    label_column: Annotated[str | None, Option(metavar="NAME", help="That of labels.")] = None,
+    id_column: Annotated[
+        str | None, Option(metavar="NAME", help="That of ids.  [default: _id]")
+    ] = None,
+    label_separator: Annotated[
+        str | None, Option(metavar="TEXT", help="What parts the labels in a string.")
+    ] = None,
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="Such as de or ja.  [default: en]")
+    ] = None,
+    config: Annotated[str, Option(metavar="NAME|FILE", help="An index configuration.")] = "default",
+    rules: Annotated[str | None, Option(metavar="NAME|FILE", help="Rules to start with.")] = None,
+    vocab: Annotated[Path | None, Option(metavar="FILE", help="SKOS, TSV or Annif's CSV.")] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the model that is there.")
+    ] = False,
+    ca_certs: CaCerts = None,
+    insecure: Insecure = False,
+) -> None:
+    """Train a model on the labelled documents of an index."""
+    from lucene_mles.adapters.opensearch import read_index
+    from lucene_mles.categorizer import Categorizer
+
+    columns = Reading(text_column, label_column, id_column, title_column, label_separator).columns
+    with _client(url, ca_certs, insecure) as client, progress_shown() as progress:
+        documents = read_index(client, index, columns=columns, query=query)
+        with closing(documents):
+            trained = Categorizer.train(
+                model,
+                documents,
+                language=language,
+                config=config,
+                rules=rules,
+                vocab=vocab,
+                overwrite=overwrite,
+                progress=progress,
+            )
+    with trained:
+        info = trained.info()
+    categories = counted(info.categories, "category", "categories")
+    say(f"{model}: {categories} from {counted(info.examples, 'example')}.")
+
+
+@app.command()
+def tag(
+    model: Model,
+    index: Index,
+    url: Url = None,
+    query: Query = None,
+    text_column: TextField = None,
+    title_column: TitleField = None,
+    field: Field = "category",
+    method: Method = None,
+    ancestors: Annotated[bool, Option("--ancestors", help="Add the broader categories.")] = False,
+    retag: Annotated[
+        bool, Option("--retag", help="Also the documents that this model has tagged.")
+    ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace values in the field that are not a model's.")
+    ] = False,
+    slices: Annotated[int, Option(metavar="N", help="Threads that read and write.")] = 2,
+    batch_size: Annotated[int, Option(metavar="N", help="Documents per request.")] = 500,
+    ca_certs: CaCerts = None,
+    insecure: Insecure = False,
+    json: Json = False,
+) -> None:
+    """Tag an index in place. Run it again to resume, or to catch up."""
+    from lucene_mles.adapters.opensearch import tag_index
+
+    with (
+        _client(url, ca_certs, insecure) as client,
+        open_model(model) as opened,
+        progress_shown() as progress,
+    ):
+        report = tag_index(
+            opened,
+            client,
+            index,
+            columns=Reading(text_column, title_column=title_column).columns,
+            query=query,
+            field=field,
+            method=method,
+            ancestors=ancestors,
+            retag=retag,
+            overwrite=overwrite,
+            slices=slices,
+            batch_size=batch_size,
+            progress=progress,
+        )
+    if json:
+        show_json([report])
+    for failure in report.failures[:FAILURES_SHOWN]:
+        say(f"Error: {failure.message}")
+    say(
+        f"Tagged {counted(report.tagged, 'document')}"
+        + f"; {report.current:,} up to date" * bool(report.current)
+        + f"; {report.edited:,} being edited, and left for the next run" * bool(report.edited)
+        + f"; {report.failed:,} failed" * bool(report.failed)
+        + "."
+    )
+    if report.failed:
+        raise Exit(1)
+
+
+@app.command()
+def query(
+    model: Model,
+    text: Annotated[str, Argument(metavar="TEXT", help="What a user searches for.")],
+    mode: Annotated[
+        str, Option(metavar="|".join(OCCURRENCES), help="What the query's categories do.")
+    ] = "boost",
+    weight: Annotated[float, Option(metavar="W", help="What a sure match adds to BM25.")] = 2.0,
+    method: Method = None,
+    top: Top = None,
+    field: Field = "category",
+    index: Annotated[
+        str | None, Option(metavar="NAME", help="Search this index with the clause.")
+    ] = None,
+    url: Url = None,
+    hits: Annotated[int, Option(min=1, metavar="N", help="How many documents to show.")] = 10,
+    text_column: TextField = None,
+    title_column: TitleField = None,
+    ca_certs: CaCerts = None,
+    insecure: Insecure = False,
+    json: Json = False,
+) -> None:
+    """Print the boost or filter clause for a query; or with --index, search with it."""
+    from lucene_mles.adapters.opensearch import category_boost, category_filter
+    from lucene_mles.adapters.opensearch.searching import search
+
+    one_of(mode, tuple(OCCURRENCES), "mode")
+    with open_model(model) as opened:
+        categories = opened.classify(text, method=method, top=top)
+    clause = (
+        category_filter(categories, field=field)
+        if mode == "filter"
+        else category_boost(categories, weight=weight, field=field)
+    )
+    named = ", ".join(f"{hit.id} {hit.score:.3f}" for hit in categories)
+    say(f"The query's categories: {named or 'none'}.")
+    if index is None:
+        show_json([clause])
+        return
+    columns = Reading(text_column, title_column=title_column).columns
+    with _client(url, ca_certs, insecure) as client:
+        clauses = {OCCURRENCES[mode]: clause}
+        matches, facets = search(client, index, text, clauses, columns, field, hits)
+    if json:
+        show_json([{"categories": categories, "hits": matches, "facets": facets}])
+    elif not matches:
+        show("No document matches.")
+    else:
+        rows = (
+            [each.id, each.score, ", ".join(each.categories), each.text[:CHARACTERS_SHOWN]]
+            for each in matches
+        )
+        show_table(["id", "score", "categories", "text"], rows)
+        show(f"\nFacets: {', '.join(f'{id} {count:,}' for id, count in facets.items()) or 'none'}")
+
+
+def _client(url: str | None, ca_certs: Path | None, insecure: bool) -> "closing[OpenSearch]":
+    from lucene_mles.adapters.opensearch import connect
+
+    # The client logs each failed request with a traceback; one message of ours says enough.
+    logging.getLogger("opensearch").setLevel(logging.ERROR)
+    return closing(connect(url, ca_certs=ca_certs, verify=not insecure))

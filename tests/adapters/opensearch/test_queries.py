@@ -1,0 +1,44 @@
+import pytest
+
+from lucene_mles import Hit, MlesError
+
+HITS = [Hit("Money-Markets", "", 0.75, True), Hit("b", "", 0.5, True)]
+
+
+@pytest.fixture
+def scores(adapter, client, make_index):
+    tags = {"first": ["Money-Markets"], "both": ["Money-Markets", "b"], "other": ["c"]}
+    index = make_index(
+        ({"_id": id, "text": "word", "category": each} for id, each in tags.items()),
+        mappings={"properties": adapter.tag_mapping()},
+    )
+
+    def search(**clauses):
+        query = {"bool": {"must": {"match": {"text": "word"}}, **clauses}}
+        hits = client.search(index=index, body={"query": query})["hits"]["hits"]
+        return {hit["_id"]: hit["_score"] for hit in hits}
+
+    return search
+
+
+def test_a_filter_keeps_documents_of_any_category_with_their_scores(adapter, scores):
+    plain = scores()
+    del plain["other"]
+    assert scores(filter=adapter.category_filter(HITS)) == plain
+
+
+def test_a_boost_adds_the_weighted_score_of_each_shared_category(adapter, scores):
+    plain, boosted = scores(), scores(should=adapter.category_boost(HITS, weight=4))
+    gains = {id: boosted[id] - plain[id] for id in plain}
+    assert gains == pytest.approx({"first": 3, "both": 5, "other": 0}, abs=1e-5)
+
+
+def test_a_query_without_categories_is_left_as_it_was(adapter, scores):
+    assert scores(filter=adapter.category_filter([])) == scores()
+    assert scores(should=adapter.category_boost([])) == scores()
+
+
+@pytest.mark.parametrize("weight", [0, -1, float("nan"), float("inf")])
+def test_a_boost_must_be_positive(adapter, weight):
+    with pytest.raises(MlesError, match="above 0"):
+        adapter.category_boost(HITS, weight=weight)
