@@ -1,7 +1,9 @@
 """`mles train` and `mles refit`."""
 
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -30,6 +32,12 @@ def train(
         list[str] | None,
         Argument(metavar="[CORPUS]...", help="Files, folders, or - for standard input."),
     ] = None,
+    index: Annotated[
+        Path | None, Option(metavar="DIR", help="A Lucene index whose documents to train on.")
+    ] = None,
+    labels: Annotated[
+        str | None, Option(metavar="FILE", help="Ids and labels, if the index stores no labels.")
+    ] = None,
     language: Annotated[
         str | None, Option(metavar="CODE", help="Such as de or ja.  [default: en]")
     ] = None,
@@ -43,18 +51,34 @@ def train(
         bool, Option("--overwrite", help="Replace the model that is there.")
     ] = False,
 ) -> None:
-    """Train a model on labelled documents, a vocabulary, or both."""
+    """Train a model on labelled documents from files or an index, a vocabulary, or both."""
     from lucene_mles.analysis.config import load_config
     from lucene_mles.categorizer import Categorizer
     from lucene_mles.readers.vocabularies import read_vocabulary
 
-    if not corpora and not vocab:
-        raise InputError("Give a corpus to train on, or a vocabulary with --vocab.")
+    if not corpora and not index and not vocab:
+        raise InputError("Give a corpus to train on, an --index, or a vocabulary with --vocab.")
+    if labels and not index:
+        raise InputError("--labels gives the labels of an index's documents: add --index.")
+    if index and index.resolve() == model.resolve():
+        raise InputError(f"{model}: the model needs a directory of its own, apart from the index.")
     settings, links = load_config(config, language), reading.links(links_file)
+    documents: Iterable[Any] = reading.corpus(corpora or [], need_labels=True)
+    if index:
+        from lucene_mles.adapters.lucene import read_index
+
+        stored = read_index(
+            index,
+            labels=labels,
+            columns=reading.columns,
+            encoding=reading.encoding,
+            config=settings,
+        )
+        documents = chain(stored, documents)
     with progress_shown() as progress:
         trained = Categorizer.train(
             model,
-            reading.corpus(corpora or [], need_labels=True),
+            documents,
             config=settings,
             rules=rules,
             vocab=read_vocabulary(vocab, settings.language, reading.encoding) if vocab else None,

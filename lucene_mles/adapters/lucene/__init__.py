@@ -1,0 +1,19 @@
+"""Training from, tagging, building and searching a host's Lucene or Anserini index."""
+
+from lucene_mles.adapters.lucene.copying import tag_index
+from lucene_mles.adapters.lucene.indexer import TaggingIndexer
+from lucene_mles.adapters.lucene.queries import boost_query, filter_query
+from lucene_mles.adapters.lucene.searcher import CategorySearcher, SearchHit
+from lucene_mles.adapters.lucene.tags import add_tags
+from lucene_mles.adapters.lucene.training import read_index
+
+__all__ = [
+    "CategorySearcher",
+    "SearchHit",
+    "TaggingIndexer",
+    "add_tags",
+    "boost_query",
+    "filter_query",
+    "read_index",
+    "tag_index",
+]

@@ -1,0 +1,74 @@
+"""Lucene queries, built from terms and never parsed, so no text or id can be taken for syntax."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from heapq import nlargest
+
+from lucene_mles import jvm
+from lucene_mles.adapters.json_lines import FIELD, scores_field
+from lucene_mles.documents import clean_id, well_formed
+from lucene_mles.errors import InputError
+from lucene_mles.index.layout import lucene
+from lucene_mles.jvm import JavaObject, java
+
+# Together they stay under Lucene's 1,024 clauses, a limit that belongs to the host.
+MOST_TERMS = 900
+MOST_BOOSTS = 100
+
+
+@jvm.exclusive()
+def text_query(text: str, analyzer: JavaObject, field: str) -> JavaObject:
+    """Anserini's bag of words."""
+    terms = java("io.anserini.analysis.AnalyzerUtils").analyze(analyzer, " " + well_formed(text))
+    return combined(
+        should=[
+            lucene("search.BoostQuery")(term_query(field, term), float(count))
+            for term, count in Counter(terms.toArray()).most_common(MOST_TERMS)
+        ]
+    )
+
+
+@jvm.exclusive()
+def filter_query(categories: str | Iterable[str], *, field: str = FIELD) -> JavaObject:
+    """Matches the documents tagged with any of the categories."""
+    terms = java("java.util.ArrayList")()
+    for id in [categories] if isinstance(categories, str) else categories:
+        terms.add(_bytes(clean_id(id)))
+    signature = "(Ljava/lang/String;Ljava/util/Collection;)V"
+    return lucene("search.TermInSetQuery")(field, terms, signature=signature)
+
+
+@jvm.exclusive()
+def boost_query(weights: Mapping[str, float], *, field: str = FIELD) -> JavaObject:
+    """Scores the sum, over these categories, of the weight times the document's score for it."""
+    if not all(0 <= weight < float("inf") for weight in weights.values()):
+        raise InputError(f"A category's weight is a number from 0 up, unlike {dict(weights)}.")
+    features = lucene("document.FeatureField")
+    return combined(
+        should=[
+            lucene("search.BoostQuery")(
+                features.newLinearQuery(scores_field(field), clean_id(id), 1.0), float(weights[id])
+            )
+            for id in nlargest(MOST_BOOSTS, weights, weights.__getitem__)
+        ]
+    )
+
+
+@jvm.exclusive()
+def term_query(field: str, term: str) -> JavaObject:
+    return lucene("search.TermQuery")(lucene("index.Term")(field, _bytes(term)))
+
+
+@jvm.exclusive()
+def combined(**clauses: Iterable[JavaObject]) -> JavaObject:
+    """A `BooleanQuery` of lists of queries under `must`, `should` and `filter`."""
+    builder = lucene("search.BooleanQuery$Builder")()
+    for name, queries in clauses.items():
+        occur = getattr(lucene("search.BooleanClause$Occur"), name.upper())
+        for query in queries:
+            builder.add(query, occur)
+    return builder.build()
+
+
+def _bytes(term: str) -> JavaObject:
+    return lucene("util.BytesRef")(term.encode())

@@ -1,0 +1,157 @@
+"""The documents that an index still holds: as stored text, as raw JSON, or as term vectors."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import msgspec
+
+from lucene_mles import jvm
+from lucene_mles.adapters.json_lines import scores_field
+from lucene_mles.adapters.lucene.directories import calling, field_infos, leaves, segment_reader
+from lucene_mles.documents import Document, batches
+from lucene_mles.errors import InputError
+from lucene_mles.index.layout import CONTENTS
+from lucene_mles.jvm import JavaObject
+from lucene_mles.readers.fields import Columns, find_fields
+from lucene_mles.readers.records import RecordReader
+from lucene_mles.readers.tables import listed
+
+RAW = "raw"
+SEARCH_FOR_TEXT = 10_000  # An index with no text in this many documents is taken to have none.
+
+
+class Entry(NamedTuple):
+    """A document of the index. It has `terms` only where it has no text."""
+
+    number: int
+    document: Document
+    terms: dict[str, int] | None
+    has_labels: bool
+
+    @property
+    def contents(self) -> str:
+        return self.document.contents
+
+
+def uniform_batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """In order, each with only texts or only term vectors."""
+    for _, run in groupby(entries, lambda entry: entry.terms is None):
+        yield from batches(run)
+
+
+class StoredDocuments:
+    """Reads an open `IndexReader`, which stays the caller's."""
+
+    def __init__(
+        self, reader: JavaObject, name: str, columns: Columns, need_labels: bool = False
+    ) -> None:
+        self.name = name
+        self.records = RecordReader(columns, need_labels)
+        self._reader, self._columns = reader, columns
+        self._fields = list(field_infos(reader))
+        self._text_field = columns.text or CONTENTS
+        self._has_text = False
+        self._textless = 0
+
+    def live(self) -> Iterator[Entry]:
+        """Every document that is not deleted, numbered as in the whole index."""
+        for context in leaves(self._reader):
+            yield from self.of_segment(context)
+        self.require_text()
+
+    def of_segment(self, context: JavaObject) -> Iterator[Entry]:
+        with jvm.exclusive():
+            leaf, base = segment_reader(context), context.docBase
+            size, live, vectors = leaf.maxDoc(), leaf.getLiveDocs(), leaf.termVectors()
+            # Unlike `storedFields`, this unpacks each block of documents only once.
+            stored = leaf.getFieldsReader().getMergeInstance()
+        for start in range(0, size, 64):
+            with calling(f"{self.name} cannot be read"):
+                entries = [
+                    self._entry(stored, vectors, at, base)
+                    for at in range(start, min(start + 64, size))
+                    if live is None or live.get(at)
+                ]
+            yield from entries
+
+    def numbered(self, numbers: Iterable[int]) -> list[Entry]:
+        with calling(f"{self.name} cannot be read"):
+            stored, vectors = self._reader.storedFields(), self._reader.termVectors()
+            entries = [self._entry(stored, vectors, number, 0) for number in numbers]
+        self.require_text()
+        return entries
+
+    def require_text(self) -> None:
+        """Raise if documents were read, and not one had any text or terms."""
+        if self._textless and not self._has_text:
+            raise InputError(
+                f'{self.name} has neither stored text nor term vectors for "{self._text_field}" '
+                f"(its fields are {listed(self._fields)}). Name another field with --text-column, "
+                "or index the collection again with -storeRaw, -storeContents or -storeDocvectors."
+            )
+
+    def _entry(self, stored: JavaObject, vectors: JavaObject, at: int, base: int) -> Entry:
+        record, markup = self._record(stored.document(at))
+        terms = None
+        if self._holds_text(record):
+            self._has_text = True
+        else:
+            terms = _term_vector(vectors.get(at, self._text_field))
+            record[self._text_field] = "" if terms else markup
+            self._has_text |= bool(terms or markup)
+            self._textless += 1
+            if self._textless >= SEARCH_FOR_TEXT:
+                self.require_text()
+        document = self.records.document(record, f"{self.name}, document {base + at}")
+        document.id = document.id or str(base + at)
+        has_labels = bool(document.labels or self.records.fields(self.records.names).labels)
+        return Entry(base + at, document, terms, has_labels)
+
+    def _record(self, document: JavaObject) -> tuple[dict[str, Any], str]:
+        """The raw JSON's fields with the stored ones over them; and any raw that is not JSON."""
+        own = {}
+        for name in self._fields:
+            if values := document.getValues(name):
+                own[name] = values[0] if len(values) == 1 else values
+        raw = own.pop(RAW, "") if self._text_field != RAW else ""
+        parsed = _json_object(raw) if isinstance(raw, str) else None
+        # Anserini stores "" for an array, which the raw JSON still has.
+        record = own | (parsed or {}) | {name: value for name, value in own.items() if value}
+        for name in list(record):  # Predictions become labels only when they are named.
+            scores = scores_field(name)
+            is_tag = scores in record or (name in own and scores in self._fields)
+            if is_tag and name != self._columns.labels:
+                del record[name]
+        return record, "" if parsed is not None else str(raw)
+
+    def _holds_text(self, record: dict[str, Any]) -> bool:
+        is_path = "." in self._text_field and self._text_field not in self._fields
+        if self._text_field in record or is_path:
+            return True
+        try:
+            return bool(find_fields(tuple(record), Columns(self._columns.text), False).text)
+        except InputError:
+            return False
+
+
+def _json_object(raw: str) -> dict[str, Any] | None:
+    if not raw.lstrip().startswith("{"):
+        return None
+    try:
+        return msgspec.json.decode(raw)
+    except (ValueError, RecursionError):
+        try:
+            return json.loads(raw, strict=False)
+        except (ValueError, RecursionError):
+            return None
+
+
+def _term_vector(vector: JavaObject) -> dict[str, int] | None:
+    if vector is None:
+        return None
+    walk, terms = vector.iterator(), {}
+    while (term := walk.next()) is not None:
+        terms[term.utf8ToString()] = walk.totalTermFreq()
+    return terms

@@ -1,0 +1,91 @@
+"""Learning from and categorising documents of which only the term counts are left."""
+
+import logging
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from lucene_mles.adapters.lucene.stored import Entry
+from lucene_mles.analysis.analyzer import Analyzer
+from lucene_mles.analysis.terms import TermCounts
+from lucene_mles.answering.pipeline import Pipeline, with_ancestors
+from lucene_mles.answering.results import Results
+from lucene_mles.categorizer import Categorizer
+from lucene_mles.errors import InputError
+from lucene_mles.model.examples import AnalysedBatch
+from lucene_mles.options import Options
+from lucene_mles.ragged import offsets
+from lucene_mles.scoring.shortlist import Exceptions, Shortlist
+
+# A stemmer leaves most of its own stems alone, but changes a third or more of plain words.
+LEAST_STABLE_SHARE = 0.8
+
+log = logging.getLogger("lucene_mles")
+
+
+def analysed(entries: Sequence[Entry]) -> AnalysedBatch:
+    vectors = [entry.terms or {} for entry in entries]
+    places: dict[str, int] = {}
+    terms = [places.setdefault(term, len(places)) for vector in vectors for term in vector]
+    counts = TermCounts(
+        offsets(list(map(len, vectors))),
+        np.array(terms, np.int32),
+        np.array([count for vector in vectors for count in vector.values()], np.int32),
+        np.zeros(len(terms), bool),
+    )
+    return AnalysedBatch([entry.document for entry in entries], list(places), counts)
+
+
+def compare_analysis(entry_batch: Sequence[Entry], analyzer: Analyzer, name: str) -> None:
+    """Warn if the terms do not look like this analyser's. An index does not record its own."""
+    words = list(islice(filter(str.isalpha, analysed(entry_batch).terms), 2000))
+    again = analyzer.terms_of_each(words)
+    stable = sum(terms == [word] for word, terms in zip(words, again, strict=True))
+    if len(words) >= 100 and stable < LEAST_STABLE_SHARE * len(words):
+        log.warning(
+            "%s: its term vectors seem to come from another analyser than the model's, so many "
+            "words will not match. Train with the index's --language and --config.",
+            name,
+        )
+
+
+def classify_entries(model: Categorizer, entries: Sequence[Entry], options: Options) -> Results:
+    """For one of `uniform_batches`."""
+    if entries[0].terms is None:
+        return model.classify_batch(
+            [entry.document for entry in entries],
+            method=options.method,
+            top=options.top,
+            ancestors=options.ancestors,
+        )
+    snapshot, batch = model.snapshot, analysed(entries)
+    known, size = snapshot.dictionary.numbers, len(snapshot.dictionary)
+    numbers = [known.get(term, size + place) for place, term in enumerate(batch.terms)]
+    counts = batch.counts._replace(terms=np.array(numbers, np.int32)[batch.counts.terms])
+    pipeline = Pipeline(snapshot, snapshot.scorers[options.method], options)
+    firings = pipeline.firings(counts, _LostTexts(entries))
+    exceptions = Exceptions(firings.indptr, firings.categories, firings.verdicts)
+    depth = max(snapshot.fit.shortlist, options.top or 0)
+    candidates = pipeline.evidence(counts, Shortlist(depth, snapshot.closed, exceptions))
+    hits = pipeline.hits(options.method, candidates, firings, options.top)
+    hits = with_ancestors(hits, snapshot.lineages) if options.ancestors else hits
+    return Results(hits, snapshot.categories, snapshot.names)
+
+
+class _LostTexts(Sequence[str]):
+    """Rules read a text only when its counts cannot settle them."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._entries = entries
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __getitem__(self, place: Any) -> Any:
+        raise InputError(
+            f"{self._entries[place].document.where}: only its term vector is stored, and a rule "
+            "with a phrase, a prefix or an exact word needs its text. Tag the source corpus "
+            "instead, or use a model without such rules."
+        )

@@ -1,0 +1,71 @@
+"""`mles tag`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from lucene_mles.cli.parameters import (
+    Method,
+    Model,
+    Reading,
+    Threads,
+    Top,
+    open_model,
+    with_reading,
+)
+from lucene_mles.cli.terminal import counted, progress_shown, say
+from lucene_mles.errors import InputError
+
+TagField = Annotated[str, Option(metavar="NAME", help="The field that holds the tags.")]
+
+
+@with_reading
+def tag(
+    reading: Reading,
+    model: Model,
+    index: Annotated[
+        Path | None, Option(metavar="DIR", help="A Lucene index to make a tagged copy of.")
+    ] = None,
+    input: Annotated[
+        str | None, Option(metavar="FILE", help="JSON Lines, or - for standard input.")
+    ] = None,
+    output: Annotated[
+        str,
+        Option(metavar="DIR|FILE", help="The new index, or a file, or - for standard output."),
+    ] = "-",
+    field: TagField = "category",
+    method: Method = None,
+    top: Top = None,
+    ancestors: Annotated[bool, Option("--ancestors", help="Add the broader categories.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the index that is at --output.")
+    ] = False,
+    threads: Threads = None,
+) -> None:
+    """Add categories to a copy of a Lucene index, or to JSON Lines."""
+    from lucene_mles.adapters.json_lines import tag_json_lines
+    from lucene_mles.adapters.lucene import tag_index
+    from lucene_mles.parallel import CORES
+
+    if (index is None) == (input is None):
+        raise InputError("Give either an index with --index, or JSON Lines with --input.")
+    if index and output == "-":
+        raise InputError("Give a directory for the tagged copy with --output.")
+    if reading.format not in (None, "json", "jsonl"):
+        raise InputError("Only JSON can be tagged. For other files, use `mles classify --input`.")
+    with open_model(model) as opened, progress_shown() as progress:
+        choices: dict[str, Any] = {
+            "field": field,
+            "method": method,
+            "top": top,
+            "ancestors": ancestors,
+            "columns": reading.columns,
+            "progress": progress,
+        }
+        if index:
+            count = tag_index(opened, index, output, overwrite=overwrite, **choices)
+        else:
+            choices |= {"encoding": reading.encoding, "threads": threads or CORES}
+            count = tag_json_lines(opened, input or "-", output, **choices)
+    say(f"Tagged {counted(count, 'document')}" + f" into {output}" * (output != "-") + ".")
