@@ -178,12 +178,14 @@ def _choose_java() -> tuple[Path, dict[str, str]]:
 
 
 def _release(home: Path) -> dict[str, str]:
-    file = home / "release"
-    return dict(re.findall(r'(\w+)="(.*)"', file.read_text("utf-8"))) if file.is_file() else {}
+    try:
+        return dict(re.findall(r'(\w+)="(.*)"', (home / "release").read_text("latin-1")))
+    except OSError:
+        return {}
 
 
 def _major_version(release: dict[str, str]) -> int:
-    return int(re.split(r"\D", release.get("JAVA_VERSION", "0"))[0])
+    return int(re.split(r"\D", release.get("JAVA_VERSION", ""))[0] or 0)
 
 
 def _has_vector_module(release: dict[str, str]) -> bool:

@@ -16,8 +16,8 @@ class Limit(NamedTuple):
         setting = os.environ.get(self.variable)
         if setting is None:
             return self.default
-        if not setting.isdecimal():
-            raise InputError(f'{self.variable} must be a whole number, not "{setting}".')
+        if not setting.isdecimal() or len(setting) > 18:
+            raise InputError(f'{self.variable} must be a whole number, not "{setting[:40]}".')
         return int(setting)
 
     def check(self, size: int, where: str) -> None:

@@ -7,13 +7,14 @@ from typer import Argument
 
 from lucene_mles.cli.parameters import Corpora, Encoding, Model, Reading, open_model, with_reading
 from lucene_mles.cli.terminal import counted, say
+from lucene_mles.documents import clean_id
 
 
 @with_reading
 def learn(reading: Reading, model: Model, corpora: Corpora) -> None:
     """Add labelled documents to a model; a known id is replaced."""
     with open_model(model) as opened:
-        with opened.transaction():
+        with opened.transaction():  # No other writer comes between `before` and the edit.
             before = opened.snapshot
             opened.learn(reading.corpus(corpora, need_labels=True))
         after = opened.snapshot
@@ -37,7 +38,7 @@ def forget(
     """Remove examples from a model."""
     with open_model(model) as opened:
         opened.forget(ids)
-    say(f"Forgot {counted(len(set(ids)), 'example')}.")
+    say(f"Forgot {counted(len(set(map(clean_id, ids))), 'example')}.")
 
 
 def vocab(

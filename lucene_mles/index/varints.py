@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lucene_mles.compiled import kernel, uint64
+from lucene_mles.compiled import int64, kernel, uint64
 from lucene_mles.ragged import offsets
 
 
@@ -50,7 +50,7 @@ def _decode(data: np.ndarray, ends: np.ndarray, as_gaps: bool) -> tuple[np.ndarr
     for row in range(len(ends) - 1):
         number = shift = 0
         for at in range(ends[row], ends[row + 1]):  # Without branches, which would be mispredicted.
-            byte = np.int64(data[uint64(at)])
+            byte = int64(data[uint64(at)])
             goes_on = byte >> 7
             number += (byte & 127) << shift
             numbers[uint64(count)] = number

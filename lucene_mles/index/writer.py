@@ -15,10 +15,10 @@ from lucene_mles.index.layout import lucene
 from lucene_mles.jvm import JavaObject, java
 
 # Small segments keep every merge, and so every edit, short. Lucene counts waste in documents, so a
-# record as large as a segment gets its own, which is dropped whole when the record is replaced.
+# large record gets a segment of its own, which is dropped whole when the record is replaced.
 SEGMENT_BYTES = 4 << 20
 LARGE_RECORD = 1 << 20
-MOST_DELETED_PERCENT = 5.0
+MOST_DELETED_PERCENT = 15.0
 KEPT_VERSIONS = 64
 _WRITER = "org.apache.lucene.index.IndexWriter"
 
@@ -137,10 +137,10 @@ class CommitWriter:
 
 def _config(create: bool) -> JavaObject:
     modes, policy = lucene("index.IndexWriterConfig$OpenMode"), lucene("index.TieredMergePolicy")()
-    policy.setMaxMergedSegmentMB(1.5 * SEGMENT_BYTES / 2**20)
+    policy.setMaxMergedSegmentMB(SEGMENT_BYTES / 2**20)
     policy.setDeletesPctAllowed(MOST_DELETED_PERCENT)
-    policy.setFloorSegmentMB(0.25)
-    policy.setSegmentsPerTier(4.0)
+    policy.setFloorSegmentMB(0.05)
+    policy.setSegmentsPerTier(5.0)
     policy.setNoCFSRatio(1.0)
     scheduler = lucene("index.SerialMergeScheduler")()
     config = lucene("index.IndexWriterConfig")(_postings_analyzer())

@@ -43,7 +43,8 @@ def forget(model: Snapshot, ids: Iterable[str]) -> Snapshot:
         raise NotFoundError(
             f'The model has no example "{unknown[0]}"{others}. Nothing was forgotten.'
         )
-    return _settled(model, _without_examples(model, ids), Changes(forgotten=len(ids)))
+    edited = _without_examples(model, ids)
+    return _settled(model, edited, Changes(forgotten=len(ids))) if ids else model
 
 
 def set_rule(
@@ -58,6 +59,8 @@ def set_rule(
 
 
 def set_rules(model: Snapshot, rules: RuleSet, origin: str) -> Snapshot:
+    if rules == model.rules:
+        return model
     changed = rules.only(rules.changed(model.rules))
     require_sound_rules(changed, origin, model.config, model.numbers, model.vocabulary)
     return _settled(model, replace(model, rules=rules), Changes())
@@ -73,6 +76,8 @@ def set_vocabulary(model: Snapshot, vocabulary: Vocabulary) -> Snapshot:
     kept = Vocabulary(new | {id: old[id] for id in dropped if id not in unused})
     categories = ["" if id in unused else id for id in model.categories]
     edited = _with_vocabulary(replace(model, categories=categories), kept)
+    if not edited.numbers:
+        raise InputError("This vocabulary would leave no category, and a model needs one.")
     changed = sum(old.get(id) != new.get(id) for id in old.keys() | new.keys())
     return _settled(model, edited, Changes(categories=changed))
 
@@ -87,6 +92,8 @@ def add_category(model: Snapshot, id: str, name: str | None) -> Snapshot:
 
 def rename_category(model: Snapshot, old: str, new: str) -> Snapshot:
     number, new = model.number(old), _unused_id(model, new)
+    if new in model.vocabulary.concepts:
+        raise InputError(f'"{new}" is the id of a retired concept. Choose another.')
     old, categories = model.categories[number], list(model.categories)
     categories[number] = new
     edited = replace(model, categories=categories, rules=model.rules.renamed(old, new))
@@ -130,15 +137,17 @@ def _unused_id(model: Snapshot, id: str) -> str:
 def _redirected(
     vocabulary: Vocabulary, old: str, heirs: Collection[str], keep_as: str = ""
 ) -> Vocabulary:
-    """Without the concept, or with it under another id; what was under it is under its heirs."""
-    changed = {}
+    """Without the concept, or with it under another id; what was under it is under its heirs.
+
+    An heir that was under it takes its place.
+    """
+    changed, parents = {}, vocabulary.concepts.get(old, Concept(old)).broader
     for id, concept in vocabulary.concepts.items():
         if id == old:
             id, concept = keep_as, msgspec.structs.replace(concept, id=keep_as)
         if old in concept.broader:
-            broader = dict.fromkeys(
-                each for each in (*concept.broader, *heirs) if each not in (old, id)
-            )
+            above = (*concept.broader, *(parents if id in heirs else heirs))
+            broader = dict.fromkeys(each for each in above if each not in (old, id))
             concept = msgspec.structs.replace(concept, broader=tuple(broader))
         if id:
             changed[id] = concept
@@ -148,6 +157,8 @@ def _redirected(
 def _with_examples(model: Snapshot, documents: Iterable[Document | AnalysedBatch]) -> Snapshot:
     reader = ExampleReader(model.analyzer, model.dictionary, model.categories)
     added = Examples.joined(list(reader.read(documents)))
+    if not added.ids:
+        return model
     kept = _without_examples(model, [id for id in added.ids if id in model.examples.slots]).examples
     examples = Examples.joined([kept, added])
     return replace(
@@ -204,7 +215,7 @@ def _settled(
     old: Snapshot, new: Snapshot, changes: Changes, also_recut: Iterable[str] = ()
 ) -> Snapshot:
     """Bring everything that is derived from examples and rules in line with them."""
-    if new.examples is not old.examples:
+    if new.examples is not old.examples or len(new.categories) > len(old.categories):
         new = replace(new, scorers=scorers_for(_retrained(old, new)))
     totals = map(sum, zip(*map(msgspec.structs.astuple, (old.changes, changes)), strict=True))
     new = replace(new, changes=Changes(*totals))
@@ -223,7 +234,7 @@ def _retrained(old: Snapshot, new: Snapshot) -> Statistics:
     statistics = Statistics(
         old.config,
         len(new.dictionary),
-        len(examples.slots),
+        len(examples.ids) - examples.ids.count(""),
         examples.counts,
         examples.labels,
         ragged.padded(old.statistics.meta_documents, size),

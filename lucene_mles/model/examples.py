@@ -137,6 +137,7 @@ class ExampleReader:
                 yield self._examples(plain, None)
             for each in batch:
                 if isinstance(each, AnalysedBatch):
+                    _require_writable(each.terms)
                     numbers = np.array(self._table.number(each.terms), np.int32)
                     counts = each.counts._replace(terms=numbers[each.counts.terms])
                     yield self._examples(each.documents, counts)
@@ -183,3 +184,13 @@ class ExampleReader:
         text = document.text
         limits.DOCUMENT.check(len(text), document.where)
         return text
+
+
+def _require_writable(terms: Sequence[str]) -> None:
+    """Postings are written as `term<tab>count` lines."""
+    for term in terms:
+        if not term or "\t" in term or "\n" in term:
+            raise InputError(
+                f"The term {term[:40]!r} is empty or holds a tab or a line break, so it is not "
+                "from an analyser of words. Train from the documents' text."
+            )

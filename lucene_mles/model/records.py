@@ -149,7 +149,7 @@ def _dictionary(bodies: _Bodies, base: TermDictionary, size: int) -> TermDiction
 
 
 def _examples(bodies: _Bodies, base: Examples, size: int) -> Examples:
-    shape = tuple[list[str], list[bytes], TermCounts, Rows]
+    shape: Any = tuple[list[str], list[bytes], TermCounts, Rows]
     parts = [Examples(*unpack(body, shape)) for body in bodies.values()]
     slots = np.concatenate([np.empty(0, np.int64), *(_slots(block, size) for block in bodies)])
     _require_all_new(slots, len(base.ids), size, "examples")

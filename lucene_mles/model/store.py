@@ -81,13 +81,10 @@ class Store:
         finally:
             commit.release()
 
-    def edit(self, change: Callable[[Snapshot], Snapshot]) -> tuple[Snapshot, Snapshot]:
-        """Returns the snapshots before and after."""
+    def edit(self, change: Callable[[Snapshot], Snapshot]) -> None:
         with self.transaction():
-            before = self._pending
-            assert before is not None
-            self._pending = after = change(before)
-        return before, after
+            assert self._pending is not None
+            self._pending = change(self._pending)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -1,0 +1,133 @@
+"""How soon an edit is durable and visible, and what many edits do to a model."""
+
+import random
+import shutil
+import statistics
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import RESULTS, Figure, documents, model_path, seconds
+from lucene_mles import Categorizer, Document
+from lucene_mles.rules.rule_set import Rule
+
+MOST_MILLISECONDS = {"reuters": 250, "tibkat": 2000}
+TIMED_EDITS = {"reuters": 40, "tibkat": 8}
+MANY_EDITS = 1000
+MOST_GROWTH = 1.25
+MOST_F1_LOST = 0.01
+
+Edit = Callable[[Categorizer], None]
+
+
+def run() -> Iterator[Figure]:
+    for corpus in MOST_MILLISECONDS:
+        yield from _latencies(corpus)
+    yield from _after_many_edits()
+    yield from _half_and_half()
+
+
+def _latencies(corpus: str) -> Iterator[Figure]:
+    """From the call until an answer comes from the new commit. Each kind is practised once."""
+    chance, text = random.Random(0), documents(corpus, "test")[0].text
+    examples = chance.sample(documents(corpus, "test"), TIMED_EDITS[corpus] + 1)
+    kinds = {"correction": map(_correction, examples), "rule change": map(_rule_change, examples)}
+    with _copy(corpus) as path, Categorizer.open(path) as model, Categorizer.open(path) as other:
+        for kind, edits in kinds.items():
+            here, there = [], []
+            for edit in edits:
+                here.append(seconds(partial(edit, model)) + seconds(partial(model.classify, text)))
+                there.append(here[-1] + seconds(partial(other.classify, text)))
+                assert other.rules == model.rules
+                assert other.snapshot.changes == model.snapshot.changes
+            for where, times in (("by the writer", here), ("by a second reader", there)):
+                for name, summary in (("median", statistics.median), ("worst", max)):
+                    yield Figure(
+                        f"{corpus}: {kind} seen {where}, {name} ms",
+                        1000 * summary(times[1:]),
+                        at_most=MOST_MILLISECONDS[corpus],
+                    )
+
+
+def _after_many_edits() -> Iterator[Figure]:
+    """New, relabelled and forgotten examples and changed rules, each in a commit of its own."""
+    chance, test = random.Random(0), documents("reuters", "test")
+    labelled = [each for each in documents("reuters", "train") if each.labels]
+    with _copy("reuters") as path, Categorizer.open(path) as model:
+        pairs = zip(
+            chance.sample(test, MANY_EDITS), chance.sample(labelled, MANY_EDITS), strict=True
+        )
+        for new, old in pairs:
+            relabelled = Document(old.id, old.contents, new.labels, old.title)
+            edits = [_correction(new), _correction(relabelled), _forgetting(old), _rule_change(old)]
+            chance.choices(edits, [4, 3, 2, 1])[0](model)
+        examples = [model.snapshot.document(at) for at in model.snapshot.examples.slots.values()]
+        with Categorizer.train(path.with_name("fresh"), examples) as fresh:
+            fresh.set_rules(model.rules.only(fresh.snapshot.numbers))
+            ratios = {
+                "size on disk": model.info().bytes / fresh.info().bytes,
+                "time to categorise": _time_ratio(model, fresh, [each.text for each in test]),
+            }
+    for name, ratio in ratios.items():
+        name = f"reuters: {name} after {MANY_EDITS:,} edits, over a fresh model's"
+        yield Figure(name, ratio, at_most=MOST_GROWTH)
+
+
+def _half_and_half() -> Iterator[Figure]:
+    train, test = documents("reuters", "train"), documents("reuters", "test")
+    with Categorizer.open(model_path("reuters")) as whole:
+        expected = _micro_f1(whole, test)
+    with (
+        tempfile.TemporaryDirectory(dir=RESULTS) as folder,
+        Categorizer.train(folder, train[: len(train) // 2]) as model,
+    ):
+        model.learn(train[len(train) // 2 :])
+        found = _micro_f1(model, test)
+    yield Figure("reuters: micro-F1, trained on all", expected)
+    name = "reuters: micro-F1, trained on half and taught the rest"
+    yield Figure(name, found, at_least=round(expected - MOST_F1_LOST, 4))
+
+
+def _correction(document: Document) -> Edit:
+    return lambda model: model.learn([document])
+
+
+def _forgetting(document: Document) -> Edit:
+    return lambda model: model.forget([document.id])
+
+
+def _rule_change(document: Document) -> Edit:
+    """The document's longest words become the rule of one of its categories."""
+    words = sorted(filter(str.isalpha, dict.fromkeys(document.text.split())), key=len)
+    rule = Rule(relevant=tuple(words[-3:]), note=document.id)
+
+    def edit(model: Categorizer) -> None:
+        known = model.snapshot.numbers
+        model.set_rule(next(id for id in (*document.labels, *known) if id in known), rule)
+
+    return edit
+
+
+def _time_ratio(model: Categorizer, other: Categorizer, texts: Sequence[str]) -> float:
+    """Of their best rounds, taken in turn."""
+    rounds = [[seconds(partial(m.classify_batch, texts)) for m in (model, other)] for _ in range(9)]
+    ours, theirs = map(min, zip(*rounds, strict=True))
+    return ours / theirs
+
+
+def _micro_f1(model: Categorizer, test: Sequence[Document]) -> float:
+    assigned = [{hit.id for hit in hits} for hits in model.classify_batch(test)]
+    right = sum(
+        len(ids.intersection(each.labels)) for ids, each in zip(assigned, test, strict=True)
+    )
+    return 2 * right / (sum(map(len, assigned)) + sum(len(each.labels) for each in test))
+
+
+@contextmanager
+def _copy(corpus: str) -> Iterator[Path]:
+    """Beside the original, so that commits are synced to a real disk."""
+    original = model_path(corpus)
+    with tempfile.TemporaryDirectory(dir=RESULTS) as folder:
+        yield shutil.copytree(original, Path(folder, corpus))
