@@ -99,7 +99,7 @@ class ServedModel:
     def refresh(self) -> None:
         """Load and warm the newest commit, if it is new, and only then answer from it."""
         with self.refreshing:
-            if self.categorizer._store.version != self.edition.version:
+            if self.categorizer.version != self.edition.version:
                 self.edition = self._load(self.edition.warm.copy())
 
     @contextmanager
@@ -117,7 +117,7 @@ class ServedModel:
     def _load(self, uses: set[tuple[str, bool]]) -> Edition:
         model = self.categorizer
         # In this order, a commit in between makes the version stale, and the next refresh mends it.
-        version, snapshot = model._store.version, model.snapshot
+        version, snapshot = model.version, model.snapshot
         edition = Edition(snapshot, version, model.path)
         for method, ancestors in uses:
             edition.classify([WARMING_TEXT], method, 1, ancestors)

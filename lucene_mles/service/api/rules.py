@@ -81,7 +81,7 @@ def set_rules(model: ServedModel, body: NewRules) -> Committed:
         for name, terms in body.lists.items()
     }
     with model.editing() as editable:
-        if editable._store.version != body.version:
+        if editable.version != body.version:
             raise ConflictError("The model has changed since that version. Read the rules again.")
         editable.set_rules(RuleSet({id: rule for id, rule in rules.items() if rule}, lists))
     return Committed(model.edition.version)

@@ -34,6 +34,6 @@ export function debounced(action, milliseconds) {
 
 const numbers = new Intl.NumberFormat("en");
 export const number = (value) => numbers.format(value);
-export const percent = (share) => (share === null ? "–" : `${Math.round(100 * share)}%`);
+export const percent = (share, decimals = 0) => (share === null ? "–" : `${(100 * share).toFixed(decimals)}%`);
 export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -75,9 +75,10 @@ export function categoryTree({ columns, order, onchoose }) {
     arrange();
   }
 
-  function reveal() {
-    const top = active * ROW_HEIGHT;
-    if (active >= 0) list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + ROW_HEIGHT - list.clientHeight));
+  /** Scroll to the active row, with `margin` pixels to spare on either side. */
+  function reveal(margin = 0) {
+    const [top, bottom] = [active * ROW_HEIGHT - margin, (active + 1) * ROW_HEIGHT + margin];
+    if (active >= 0) list.scrollTop = Math.min(top, Math.max(list.scrollTop, bottom - list.clientHeight));
     draw();
   }
 
@@ -131,7 +132,7 @@ export function categoryTree({ columns, order, onchoose }) {
       chosen = id;
       if (isElsewhere) for (const each of hierarchy.lineage(id)) open.add(each.id);
       arrange();
-      if (isElsewhere) requestAnimationFrame(reveal);
+      if (isElsewhere) requestAnimationFrame(() => reveal(list.clientHeight / 3));
     },
   };
 }

@@ -21,8 +21,8 @@ export function evidence(text, why) {
         h("p.hint", {}, `${sentence(why.reason)}.`)),
       h("a.button", { href: link({ view: "rules", category: why.id }) }, "Edit its rule")),
     h("p.marked", { dir: "auto", tabIndex: 0 }, marked(text, why, greatest)),
-    h(".pair", {}, words("Words for", "for", raising, greatest), words("Words against", "against", lowering, greatest)),
     why.rules.length > 0 && h("section", {}, h("h3", {}, "Rule"), h("ul.findings", {}, why.rules.map(finding))),
+    h(".pair", {}, words("Words for", "for", raising, greatest), words("Words against", "against", lowering, greatest)),
   ];
 }
 

@@ -14,7 +14,7 @@ export function preview({ errors, warnings, effect }) {
 function drawEffect({ id, before, after, fixed, broken }) {
   const change = (name, key) => {
     const tone = after[key] > before[key] ? "good" : after[key] < before[key] ? "bad" : "";
-    return figure(name, h("small", {}, `${percent(before[key])} → `), h(`span.${tone}`, {}, percent(after[key])));
+    return figure(name, h("small", {}, `${percent(before[key], 1)} → `), h(`span.${tone}`, {}, percent(after[key], 1)));
   };
   const list = (title, tone, examples) => exampleList({
     title, tone, examples, category: id, none: "No training example.",
@@ -38,8 +38,8 @@ export function suggestions([suggestion], accept) {
   return [
     h("ul.chips.offered", {}, pairs.map(chip)),
     h(".actions", {},
-      h("p.hint", {}, `Together they fix ${counted(effect.fixed.length, "example")} and break ${effect.broken.length}: `,
-        `F1 ${percent(effect.before.f1)} → ${percent(effect.after.f1)}.`),
+      h("p.hint", {}, `With all of them: ${counted(effect.fixed.length, "example")} fixed, ${effect.broken.length} broken, `,
+        `F1 ${percent(effect.before.f1, 1)} → ${percent(effect.after.f1, 1)}.`),
       button("Accept all", () => accept(pairs))),
   ];
 }

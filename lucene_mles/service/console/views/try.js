@@ -10,13 +10,15 @@ import { evidence } from "./evidence.js";
 
 const BEST = 5;
 
+const isVetoed = (why) => why.rules.some((found) => found.effect === "veto");
+
 export function tryView(model) {
   const corrections = new Map(); // Category id -> whether it belongs, where the user has said.
   let method, selected;
   let example = null; // The training example that the text is, if it was opened as one.
   let shown = { text: "", explanations: [] };
 
-  const input = h("textarea", { id: "text", rows: 5, dir: "auto", placeholder: "Paste or type a text…" });
+  const input = h("textarea", { id: "text", rows: 4, dir: "auto", placeholder: "Paste or type a text…" });
   const source = h("span.hint");
   const answer = new Panel();
   const why = h("section.card.evidence", { "aria-label": "Evidence", hidden: true });
@@ -51,14 +53,15 @@ export function tryView(model) {
     });
   }
 
-  /** The assigned, the runners-up, the vetoed, and those that the user has named. */
+  /** The assigned, the vetoed, the runners-up, and those that the user has named. */
   async function explain(text, named) {
     const ask = async (options) => (await model.post("explain", { text, method, ...options })).explanations;
     const found = (await Promise.all([ask({}), ask({ top: BEST, vetoed: true })])).flat();
     const missing = named.filter((id) => !found.some((each) => each.id === id));
     const unlessRemoved = (error) => (error.status === 404 ? [] : Promise.reject(error));
     const asked = await Promise.all(missing.map((category) => ask({ category }).catch(unlessRemoved)));
-    return [...new Map([...found, ...asked.flat()].map((each) => [each.id, each])).values()];
+    const distinct = new Map([...found, ...asked.flat()].map((each) => [each.id, each]));
+    return [...distinct.values()].sort((a, b) => b.assigned - a.assigned || isVetoed(b) - isVetoed(a));
   }
 
   function hits(explanations) {
@@ -73,14 +76,13 @@ export function tryView(model) {
   }
 
   function hit(each, onclick) {
-    const isVetoed = each.rules.some((found) => found.effect === "veto");
     const onchange = (event) => corrections.set(each.id, event.target.checked);
     return h(`li.${each.assigned ? "assigned" : ""}`, {},
       h("input", { type: "checkbox", checked: belongs(each), onchange, "aria-label": `${each.label} is right` }),
       h("button", { type: "button", onclick, title: each.id },
         h("span.name", {}, h("bdi", {}, each.label),
           each.assigned && h("span.badge.good", {}, "assigned"),
-          isVetoed ? h("span.badge.bad", {}, "vetoed") : each.rules.length > 0 && h("span.badge", {}, "rule")),
+          isVetoed(each) ? h("span.badge.bad", {}, "vetoed") : each.rules.length > 0 && h("span.badge", {}, "rule")),
         h("span.amount", {}, each.score.toFixed(2), h("small", {}, ` / ${each.threshold.toFixed(2)}`)),
         h("span.bar", {}, h("span", { style: { width: `${100 * each.score}%` } }),
           h("i", { style: { left: `${100 * each.threshold}%` } }))));
@@ -93,7 +95,7 @@ export function tryView(model) {
     const learn = (document) => model.edit("POST", "learn", { documents: [document] });
     const { ids, replaced } = await learn({ id: example?.id, text: shown.text, labels });
     example = { id: ids[0], text: shown.text, labels };
-    for (const each of shown.explanations) if (belongs(each)) corrections.set(each.id, true);
+    for (const label of labels) corrections.set(label, true);
     const undo = () => editing(async () => {
       await (before ? learn(before) : model.edit("POST", "forget", { ids }));
       if (example?.id === ids[0]) example = before;
