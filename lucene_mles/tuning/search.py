@@ -8,24 +8,25 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from lucene_mles.scoring.logistic import fit_logistic, log_loss, sigmoid
 from lucene_mles.scoring.thresholds import Column
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-MOST_TERMS = 8
+KEYS = ("relevant", "irrelevant")
+MOST_TERMS = 20
 TRIED_PER_STEP = 4  # Of each kind.
 LEAST_GAIN = 7.0  # In log-likelihood, per term.
-RIDGE = 0.05
+PULL = 0.1  # Towards the last fit's weights. It keeps them finite where a term is never wrong.
 
 
 class Step(NamedTuple):
-    """A term added to those before it, and the boosts and the best strength for them all."""
+    """A term added to those before it, and the boosts that they all give."""
 
     term: int
-    is_relevant: bool
+    key: str
     log_boosts: np.ndarray
-    strength: float
 
 
 class _Fit(NamedTuple):
@@ -36,7 +37,7 @@ class _Fit(NamedTuple):
 
 def choose_terms(column: Column, holds: "csr_array") -> list[Step]:
     """Greedily. `holds` is terms x the column's candidates, 1 where the text has the term."""
-    truth = column.truth.astype(np.float64)
+    truth = column.truth
     features = np.stack([np.ones(len(truth)), column.evidence, column.log_boosts])
     # The boost's numerator and denominator. They are exact unless a text has terms of both kinds.
     tallies = np.exp(np.maximum([features[2], -features[2]], 0))
@@ -61,8 +62,7 @@ def choose_terms(column: Column, holds: "csr_array") -> list[Step]:
         fit, features, term, kind, rows = best
         tallies[kind, rows] += 1
         is_free[term] = False
-        strength = fit.weights[2] / max(fit.weights[1], 1e-6)
-        steps.append(Step(term, kind == 0, features[2].astype(np.float32), float(strength)))
+        steps.append(Step(term, KEYS[kind], features[2].astype(np.float32)))
     return steps
 
 
@@ -74,27 +74,11 @@ def _promise(
     weighted = features * variances
     sums = holds @ (np.vstack([truth - fit.chances, variances * shifts, weighted]) * shifts).T
     shared = sums[:, 2:]
-    inverse = np.linalg.inv(weighted @ features.T + RIDGE * np.eye(3))
+    inverse = np.linalg.inv(weighted @ features.T + PULL * np.eye(3))
     return sums[:, 0] / np.sqrt(sums[:, 1] - ((shared @ inverse) * shared).sum(axis=1) + 0.1)
 
 
-def _fitted(features: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> _Fit:
-    """Newton's method from `weights`. A search makes thousands of these three-weight fits."""
-
-    def at(weights: np.ndarray) -> _Fit:
-        odds = weights @ features
-        softplus = np.logaddexp(0, odds)
-        likelihood = truth @ odds - softplus.sum() - RIDGE / 2 * weights @ weights
-        return _Fit(likelihood, weights, np.exp(odds - softplus))
-
-    fit = at(weights)
-    for _ in range(30):
-        slope = features @ (truth - fit.chances) - RIDGE * fit.weights
-        curvature = features * (fit.chances * (1 - fit.chances)) @ features.T + RIDGE * np.eye(3)
-        step = np.linalg.solve(curvature, slope)
-        if slope @ step < 0.02:
-            break
-        while (moved := at(fit.weights + step)).likelihood < fit.likelihood:
-            step /= 2
-        fit = moved
-    return fit
+def _fitted(features: np.ndarray, truth: np.ndarray, near: np.ndarray) -> _Fit:
+    weights = fit_logistic(features.T, truth, near, PULL).astype(np.float64)
+    log_odds = weights @ features
+    return _Fit(-log_loss(log_odds, truth), weights, sigmoid(log_odds))

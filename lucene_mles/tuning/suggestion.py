@@ -1,6 +1,7 @@
 """Short rules that mend a method's cross-validation errors."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,12 +15,13 @@ from lucene_mles.rules.compiling import compile_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.scoring.thresholds import Column, fit_column, shared_thresholds
 from lucene_mles.tuning.preview import Effect, preview_rules, require_out_of_fold
-from lucene_mles.tuning.search import Step, choose_terms
+from lucene_mles.tuning.search import KEYS, choose_terms
 from lucene_mles.tuning.wording import words_for
 
 MOST_CATEGORIES = 300
 LEAST_SUPPORT = 3  # Examples that have a term.
 LEAST_NET_FIXED = 2
+DEVIATIONS = 1.5  # By which the net number fixed must stand out from luck.
 
 
 class Suggestion(msgspec.Struct, frozen=True):
@@ -29,6 +31,12 @@ class Suggestion(msgspec.Struct, frozen=True):
     rule: Rule
     added: Rule
     effect: Effect
+
+    def comment(self, method: str) -> str:
+        """For a rules file. It names the new terms where the rule has others too."""
+        terms = ", ".join((*self.added.relevant, *self.added.irrelevant))
+        what = "Suggested" if self.rule == self.added else f"Added {terms}"
+        return f"{what} for {method}: out of fold, {self.effect.summary()}."
 
 
 def suggest_rules(
@@ -44,14 +52,14 @@ def suggest_rules(
     errors = _Errors(snapshot, method, OutOfFold(snapshot, ids).judge(method))
     worst = errors.worst() if ids is None else [snapshot.numbers[id] for id in ids]
     found = {snapshot.categories[number]: errors.remedy(number) for number in worst}
-    words = words_for(snapshot, {step.term for steps in found.values() for step in steps})
-    added = {id: rule for id, steps in found.items() if (rule := _rule(steps, words))}
+    words = words_for(snapshot, {each.term for terms in found.values() for each in terms})
+    added = {id: rule for id, terms in found.items() if (rule := _rule(terms, words)) != Rule()}
     rules = {id: snapshot.rules.rules.get(id, Rule()).merged(rule) for id, rule in added.items()}
     proposed = RuleSet(snapshot.rules.rules | rules, snapshot.rules.lists)
     suggestions = [
         Suggestion(effect.id, rules[effect.id], added[effect.id], effect)
         for effect in preview_rules(snapshot, proposed, method)
-        if _net_fixed(effect) >= LEAST_NET_FIXED and effect.after.f1 > effect.before.f1
+        if _helps(effect)
     ]
     return sorted(suggestions, key=lambda each: -_net_fixed(each.effect))
 
@@ -64,12 +72,29 @@ def _net_fixed(effect: Effect) -> int:
     return len(effect.fixed) - len(effect.broken)
 
 
-def _rule(steps: list[Step], words: dict[int, str]) -> Rule | None:
+def _helps(effect: Effect) -> bool:
+    """Luck alone would fix about as many as it breaks, give or take the root of their sum."""
+    luck = (len(effect.fixed) + len(effect.broken)) ** 0.5
+    is_clear = _net_fixed(effect) >= max(LEAST_NET_FIXED, DEVIATIONS * luck)
+    return is_clear and effect.after.f1 > effect.before.f1
+
+
+class _Term(NamedTuple):
+    key: str
+    in_title: bool
+    term: int
+
+
+def _rule(terms: list[_Term], words: dict[int, str]) -> Rule:
     relevant, irrelevant = (
-        tuple(words[step.term] for step in steps if step.is_relevant == kind and step.term in words)
-        for kind in (True, False)
+        tuple(
+            "title:" * each.in_title + words[each.term]
+            for each in terms
+            if each.key == key and each.term in words
+        )
+        for key in KEYS
     )
-    return Rule(relevant=relevant, irrelevant=irrelevant) if relevant or irrelevant else None
+    return Rule(relevant=relevant, irrelevant=irrelevant)
 
 
 class _Errors:
@@ -88,7 +113,7 @@ class _Errors:
         worst = np.argsort(-self._errors, kind="stable")[:MOST_CATEGORIES]
         return worst[self._errors[worst] >= LEAST_NET_FIXED].tolist()
 
-    def remedy(self, number: int) -> list[Step]:
+    def remedy(self, number: int) -> list[_Term]:
         """The terms to add: as many of the search's as raise F1."""
         model, ruled = self._model, self._judged.ruled
         rows, own = self._entries.row(number)
@@ -96,7 +121,7 @@ class _Errors:
         if column.truth.sum() < LEAST_SUPPORT:
             return []
         id = model.categories[number]
-        terms, holds = self._terms(id, self._judged.slots[rows])
+        terms, in_title, holds = self._terms(id, self._judged.slots[rows])
         steps = choose_terms(column, holds.to_csr(len(rows)))
         policy, strength = policy_of(self._method), model.rules.rules.get(id, Rule()).strength
         f1s = [
@@ -110,17 +135,18 @@ class _Errors:
             for step in steps
         ]
         kept = steps[: np.argmax(f1s) + 1] if steps else []
-        return [step._replace(term=int(terms[step.term])) for step in kept]
+        return [_Term(key, bool(in_title[at]), int(terms[at])) for at, key, _ in kept]
 
-    def _terms(self, id: str, slots: np.ndarray) -> tuple[np.ndarray, Rows]:
-        """The terms that the category's rule could take, and which of these examples have each."""
-        model = self._model
-        indptr, terms, *_ = ragged.take(model.examples.counts, slots)
-        support = np.bincount(terms, minlength=len(model.dictionary))
-        in_rule = compile_rules(model.rules_in_force.only([id]), model.analyzer).terms
-        numbers = model.dictionary.numbers
-        support[[numbers[term] for term in in_rule if term in numbers]] = 0
-        usable = np.flatnonzero(support >= LEAST_SUPPORT)
-        usable = usable[[model.dictionary.terms[term][0].isalpha() for term in usable.tolist()]]
-        holds = Rows(indptr, terms, np.ones(len(terms))).transposed(len(support))
-        return usable, ragged.take(holds, usable)
+    def _terms(self, id: str, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray, Rows]:
+        """The terms that the rule could take, anywhere or in the title; and those x `slots`."""
+        model, size = self._model, len(self._model.dictionary)
+        indptr, terms, _, titled = ragged.take(model.examples.counts, slots)
+        anywhere = Rows(indptr, terms, np.ones(len(terms)))
+        holds = ragged.stack(
+            [each.transposed(size) for each in (anywhere, ragged.keep(anywhere, titled))]
+        )
+        common = np.flatnonzero(np.diff(holds.indptr) >= LEAST_SUPPORT)
+        in_rule = set(compile_rules(model.rules_in_force.only([id]), model.analyzer).terms)
+        names = map(model.dictionary.terms.__getitem__, (common % size).tolist())
+        usable = common[[name[:1].isalpha() and name not in in_rule for name in names]]
+        return usable % size, usable >= size, ragged.take(holds, usable)
