@@ -58,9 +58,9 @@ def show(model: Model, output: Output = None) -> None:
     put_rules(rules, output)
 
 
-@app.command()
+@app.command("test")
 @with_reading
-def test(
+def preview(
     reading: Reading,
     model: Model,
     file: RulesFile,

@@ -2,7 +2,6 @@ import json
 from collections import Counter
 
 import pytest
-from pytest import approx
 
 from lucene_mles import Categorizer, Document
 from lucene_mles.errors import InputError
@@ -23,7 +22,7 @@ def test_the_decisions_counted_are_those_of_classify(news_model, news, method):
 def test_a_label_that_the_model_lacks_counts_as_missed(news_model, news):
     evaluation = news_model.evaluate([Document("1", news[0].text, [*news[0].labels, "opera"])])
     assert evaluation.unknown_labels == ["opera"]
-    assert evaluation.measures.micro.recall == approx(1 - 1 / (len(news[0].labels) + 1))
+    assert evaluation.measures.micro.recall == pytest.approx(1 - 1 / (len(news[0].labels) + 1))
     assert json.loads(json.dumps(evaluation.to_dict()))["hierarchical_f1"] is None
 
 
@@ -32,7 +31,7 @@ def test_a_removed_category_takes_no_part_in_accuracy(editable, news):
         next(each.id for each in editable.categories() if each.id not in news[0].labels)
     )
     evaluation = editable.evaluate([Document("1", "zzz", news[0].labels[:1])])
-    assert evaluation.measures.micro.accuracy == approx(1 - 1 / len(editable.categories()))
+    assert evaluation.measures.micro.accuracy == pytest.approx(1 - 1 / len(editable.categories()))
 
 
 def test_a_corpus_without_labels_is_refused(news_model):

@@ -5,7 +5,6 @@ from itertools import permutations
 import msgspec
 import numpy as np
 import pytest
-from pytest import approx
 from sklearn import metrics
 
 from lucene_mles.evaluation.measures import measure
@@ -62,7 +61,7 @@ def test_averages_agree_with_scikit_learn(seed, ties):
             1 - metrics.hamming_loss(*pair),
             metrics.roc_auc_score(truth[:, ranked], scores[:, ranked], average=average),
         )
-        assert msgspec.structs.astuple(getattr(got, average)) == approx(expected)
+        assert msgspec.structs.astuple(getattr(got, average)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -73,11 +72,11 @@ def test_rankings_of_labelled_documents_agree_with_scikit_learn(seed):
     assert (got.documents, got.labelled_documents) == (40, labelled.sum())
     scores, truth = scores[labelled], truth[labelled]
     ranks = (-scores).argsort(axis=1).argsort(axis=1)
-    assert got.map == approx(metrics.label_ranking_average_precision_score(truth, scores))
-    assert got.ndcg == approx(metrics.ndcg_score(truth, scores))
-    assert got.ndcg_at_5 == approx(metrics.ndcg_score(truth, scores, k=5))
-    assert got.f1_at_5 == approx(metrics.f1_score(truth, ranks < 5, average="samples"))
-    assert [got.p_at_1, got.p_at_3, got.p_at_5] == approx(
+    assert got.map == pytest.approx(metrics.label_ranking_average_precision_score(truth, scores))
+    assert got.ndcg == pytest.approx(metrics.ndcg_score(truth, scores))
+    assert got.ndcg_at_5 == pytest.approx(metrics.ndcg_score(truth, scores, k=5))
+    assert got.f1_at_5 == pytest.approx(metrics.f1_score(truth, ranks < 5, average="samples"))
+    assert [got.p_at_1, got.p_at_3, got.p_at_5] == pytest.approx(
         [metrics.precision_score(truth, ranks < k, average="samples") for k in (1, 3, 5)]
     )
 
@@ -85,15 +84,15 @@ def test_rankings_of_labelled_documents_agree_with_scikit_learn(seed):
 def test_rankings_take_ties_as_listed_and_never_find_an_unlisted_label():
     got = measured([[0.7, 0.7, UNLISTED], [UNLISTED] * 3], [[0, 1, 1], [1, 0, 0]])
     gain = 1 / np.log2(3)
-    assert got.map == approx(1 / 2 / 2 / 2)
-    assert [got.p_at_1, got.p_at_3, got.p_at_5] == approx([0, 1 / 3 / 2, 1 / 5 / 2])
-    assert got.f1_at_5 == approx(2 * 1 / (2 + 2) / 2)
-    assert got.ndcg == got.ndcg_at_5 == approx(gain / (1 + gain) / 2)
+    assert got.map == pytest.approx(1 / 2 / 2 / 2)
+    assert [got.p_at_1, got.p_at_3, got.p_at_5] == pytest.approx([0, 1 / 3 / 2, 1 / 5 / 2])
+    assert got.f1_at_5 == pytest.approx(2 * 1 / (2 + 2) / 2)
+    assert got.ndcg == got.ndcg_at_5 == pytest.approx(gain / (1 + gain) / 2)
 
 
 def test_the_two_break_even_points_cut_different_rankings():
     got = measured([[0.9, 0.3], [0.8, 0.2], [0.7, 0.1]], [[1, 1], [1, 0], [0, 0]])
-    assert (got.pooled_bep, got.per_category_bep) == approx((2 / 3, 1))
+    assert (got.pooled_bep, got.per_category_bep) == pytest.approx((2 / 3, 1))
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -102,22 +101,22 @@ def test_break_even_points_average_over_the_orders_of_ties(seed):
     scores, truth = random.choice([UNLISTED, 0, 0.4, 0.8], (3, 2)), random.random((3, 2)) < 0.5
     truth[0, 0] = True
     got = measured(scores, truth)
-    assert got.pooled_bep * truth.sum() == approx(
+    assert got.pooled_bep * truth.sum() == pytest.approx(
         expected_among_best(scores.ravel(), truth.ravel())
     )
-    assert got.per_category_bep * truth.sum() == approx(
+    assert got.per_category_bep * truth.sum() == pytest.approx(
         sum(map(expected_among_best, scores.T, truth.T))
     )
 
 
 def test_calibration_error_weighs_bins_by_their_pairs_and_skips_low_scores():
     got = measured([[1.0, 0.92, 0.25, 0.1, 0.05]], [[1, 0, 0, 1, 1]])
-    assert got.calibration_error == approx((2 * (0.96 - 0.5) + 1 * 0.25) / 3)
+    assert got.calibration_error == pytest.approx((2 * (0.96 - 0.5) + 1 * 0.25) / 3)
 
 
 def test_with_no_hits_at_all_nothing_is_found_and_ranking_is_chance():
     got = measured([[UNLISTED] * 2] * 2, [[1, 0], [0, 0]])
-    assert msgspec.structs.astuple(got.micro) == approx((0, 0, 0, 0.75, 0.5))
+    assert msgspec.structs.astuple(got.micro) == pytest.approx((0, 0, 0, 0.75, 0.5))
     assert got.pooled_bep == got.map == got.ndcg == got.calibration_error == 0
 
 
@@ -128,5 +127,5 @@ def test_the_precision_recall_curve_lies_on_scikit_learns(ties):
     listed = scores != UNLISTED
     points = precision_by_recall(scores[listed], truth[listed], truth.sum())
     assert {*map(tuple, np.round(points, 9))} <= {*map(tuple, np.c_[recall, precision].round(9))}
-    assert points[-1][0] == approx(truth[listed].sum() / truth.sum())
+    assert points[-1][0] == pytest.approx(truth[listed].sum() / truth.sum())
     assert 5 < len(points) <= 201

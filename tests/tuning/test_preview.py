@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from pytest import approx
 
 from lucene_mles import Document
 from lucene_mles.cli.demo import SAMPLE
@@ -32,7 +31,7 @@ def test_an_out_of_fold_preview_is_what_saving_does(editable, rules, method):
     after = {each.id: each.f1 for each in editable.categories(method=method)}
     assert [each.id for each in effects] == sorted(rules.rules)
     for each in effects:
-        assert (each.before.f1, each.after.f1) == approx((before[each.id], after[each.id]))
+        assert (each.before.f1, each.after.f1) == pytest.approx((before[each.id], after[each.id]))
 
 
 @pytest.mark.parametrize("method", ["blend", "knn"])

@@ -1,5 +1,4 @@
 import pytest
-from pytest import approx
 
 from lucene_mles import Categorizer, Document
 from lucene_mles.errors import NotFoundError
@@ -19,8 +18,8 @@ def test_mistakes_agree_with_the_cross_validated_measures(planted, stories):
     profile = category_profile(planted.snapshot, "policy", "nb")
     (health,) = (each for each in planted.categories(method="nb") if each.id == "policy")
     right = profile.cross_validated - profile.false_negative_count
-    assert health.recall == approx(right / profile.cross_validated)
-    assert health.precision == approx(right / (right + profile.false_positive_count))
+    assert health.recall == pytest.approx(right / profile.cross_validated)
+    assert health.precision == pytest.approx(right / (right + profile.false_positive_count))
     texts, shown = {each.id: each.text for each in stories}, profile.false_positives
     assert len({each.id for each in shown}) == min(profile.false_positive_count, 10) > 0
     assert all(each.labels == ["farming"] for each in shown)
