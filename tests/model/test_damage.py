@@ -138,17 +138,18 @@ def test_records_that_are_missing_or_malformed_are_refused(editable):
 
 
 def test_check_notices_what_disagrees_and_refit_mends_it(editable):
+    editable.refit()  # After which terms keep their numbers through further refits.
     model = editable.snapshot
     first, meta = next(records.changed_meta_documents(None, model)), model.statistics.meta_documents
     doubled = _with_statistics(model, meta_documents=meta._replace(values=meta.values * 2))
-    for arguments, message in [
-        (([], [first._replace(postings=first.postings.partition("\n")[2])]), "the postings"),
-        (([], [first._replace(postings=first.postings + "stranger")]), "the postings"),
-        (([], [MetaDocument(first.number, "", "")]), "its meta-documents"),
-        (([], [MetaDocument(999, "extra", "wheat")]), "its meta-documents"),
-        ((records.changed_records(None, doubled), []), "the examples"),
+    for stored, meta_document, message in [
+        (model, first._replace(postings=first.postings.partition("\n")[2]), "the postings"),
+        (model, first._replace(postings=first.postings + "stranger"), "the postings"),
+        (model, MetaDocument(first.number, "", ""), "its meta-documents"),
+        (model, MetaDocument(999, "extra", "wheat"), "its meta-documents"),
+        (doubled, first, "the examples"),
     ]:
-        _overwrite(editable.path, *arguments)
+        _overwrite(editable.path, records.changed_records(model, stored), [meta_document])
         with pytest.raises(ModelError, match=f"disagree with {message}"):
             editable.check()
         editable.refit()

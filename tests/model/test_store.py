@@ -2,15 +2,20 @@ import os
 import shutil
 from contextlib import closing
 
+import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from lucene_mles import Categorizer, Document
 from lucene_mles.errors import InputError, ModelError
 from lucene_mles.index.reader import CommitReader
 from lucene_mles.index.writer import KEPT_VERSIONS
 from lucene_mles.model import store
+from lucene_mles.model.handover import patched
 from lucene_mles.model.overview import directory_bytes
+from lucene_mles.ragged import Rows
 from lucene_mles.rules.rule_set import Rule
+from lucene_mles.scoring.postings import Postings
 from tests.model.states import PROBE, finish, start, state, state_on_disk
 
 BEE = Document("bee", "honey and hives", ["bees"])
@@ -204,3 +209,15 @@ def test_a_read_only_model_answers_and_refuses_edits(editable):
     _, answer, refusal = finish(start(code, editable.path)).splitlines()
     assert answer == "1 True"
     assert "could not be written: AccessDenied" in refusal
+
+
+def test_patched_postings_equal_those_inverted_afresh():
+    chance = np.random.default_rng(0)
+    shares = np.linspace(0, 1, 30) ** 3  # Some terms are stored densely, and some not.
+    new = (chance.random((50, 30)) * (chance.random((50, 30)) < shares[::-1])).astype(np.float32)
+    old = new[:45, :25] * (chance.random((45, 1)) < 0.8)
+    old[3], new[7] = 1, 0
+    before, after = (Rows.from_csr(csr_array(each)) for each in (old, new))
+    postings = patched(Postings.invert(before, 25), before, after, 30)
+    each_term = Rows.from_csr(csr_array(np.eye(30, dtype=np.float32)))
+    np.testing.assert_array_equal(postings.multiply(each_term), new.T)
