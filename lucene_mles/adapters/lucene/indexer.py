@@ -153,7 +153,10 @@ class TaggingIndexer:
         if not contents.strip(_BLANKS):
             self.skipped += 1
             return
-        self._texts.append(self._records.document(record, where).text)
+        may_have_title = len(record) > 2
+        self._texts.append(
+            self._records.document(record, where).text if may_have_title else contents
+        )
         self._raws.append(raw)
         self._characters += len(raw)
         if len(self._raws) >= DOCUMENTS_AT_ONCE or self._characters >= BATCH_CHARACTERS:

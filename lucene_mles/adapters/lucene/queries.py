@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
 from heapq import nlargest
 
 from lucene_mles import jvm
@@ -14,18 +15,15 @@ from lucene_mles.jvm import JavaObject, java
 # Together they stay under Lucene's 1,024 clauses, a limit that belongs to the host.
 MOST_TERMS = 900
 MOST_BOOSTS = 100
+CACHED = 10_000  # Queries are immutable, and each costs several JNI calls to make.
 
 
 @jvm.exclusive()
 def text_query(text: str, analyzer: JavaObject, field: str) -> JavaObject:
     """Anserini's bag of words."""
     terms = java("io.anserini.analysis.AnalyzerUtils").analyze(analyzer, " " + well_formed(text))
-    return combined(
-        should=[
-            lucene("search.BoostQuery")(term_query(field, term), float(count))
-            for term, count in Counter(terms.toArray()).most_common(MOST_TERMS)
-        ]
-    )
+    counts = Counter(terms.toArray()).most_common(MOST_TERMS)
+    return combined(should=[_weighted(term_query(field, term), count) for term, count in counts])
 
 
 @jvm.exclusive()
@@ -43,17 +41,11 @@ def boost_query(weights: Mapping[str, float], *, field: str = FIELD) -> JavaObje
     """Scores the sum, over these categories, of the weight times the document's score for it."""
     if not all(0 <= weight < float("inf") for weight in weights.values()):
         raise InputError(f"A category's weight is a number from 0 up, unlike {dict(weights)}.")
-    features = lucene("document.FeatureField")
-    return combined(
-        should=[
-            lucene("search.BoostQuery")(
-                features.newLinearQuery(scores_field(field), clean_id(id), 1.0), float(weights[id])
-            )
-            for id in nlargest(MOST_BOOSTS, weights, weights.__getitem__)
-        ]
-    )
+    best = nlargest(MOST_BOOSTS, weights, weights.__getitem__)
+    return combined(should=[_weighted(_feature_query(field, id), weights[id]) for id in best])
 
 
+@lru_cache(CACHED)
 @jvm.exclusive()
 def term_query(field: str, term: str) -> JavaObject:
     return lucene("search.TermQuery")(lucene("index.Term")(field, _bytes(term)))
@@ -64,11 +56,24 @@ def combined(**clauses: Iterable[JavaObject]) -> JavaObject:
     """A `BooleanQuery` of lists of queries under `must`, `should` and `filter`."""
     builder = lucene("search.BooleanQuery$Builder")()
     for name, queries in clauses.items():
-        occur = getattr(lucene("search.BooleanClause$Occur"), name.upper())
         for query in queries:
-            builder.add(query, occur)
+            builder.add(query, _occur(name))
     return builder.build()
 
 
 def _bytes(term: str) -> JavaObject:
     return lucene("util.BytesRef")(term.encode())
+
+
+def _weighted(query: JavaObject, weight: float) -> JavaObject:
+    return query if weight == 1 else lucene("search.BoostQuery")(query, float(weight))
+
+
+@lru_cache(CACHED)
+def _feature_query(field: str, id: str) -> JavaObject:
+    return lucene("document.FeatureField").newLinearQuery(scores_field(field), clean_id(id), 1.0)
+
+
+@cache
+def _occur(name: str) -> JavaObject:
+    return getattr(lucene("search.BooleanClause$Occur"), name.upper())

@@ -199,7 +199,7 @@ class CategorySearcher:
         with calling(self._failure):
             searcher = self._searcher()
             total = searcher.count(query)
-            if total <= 10 * len(self._tag_queries):
+            if total <= 4 * len(self._tag_queries):
                 numbers = [hit.doc for hit in searcher.search(query, max(total, 1)).scoreDocs]
                 return Counter(id for each in self._categories(numbers).values() for id in each)
             return Counter(

@@ -19,16 +19,20 @@ from lucene_mles.jvm import JavaObject
 # Scores are kept in hundredths, so that documents can share their Java objects, which cost more
 # to make than a document does to categorise. A feature holds only nine bits in any case.
 STEPS = 100
+CACHED = 20_000
 Tag = tuple[str, int]
 
 
 @jvm.exclusive()
 def add_tags(document: JavaObject, hits: Iterable[Hit], *, field: str = FIELD) -> JavaObject:
-    """Give a Lucene `Document` the tags for these hits in place of any it has, and return it."""
+    """Give a Lucene `Document` the tags for these hits in place of any it has, and return it.
+
+    Documents share the new `Field` objects, so do not change their values.
+    """
     document.removeFields(checked_field(field))
     document.removeFields(scores_field(field))
     for hit in hits:
-        for each in _new_fields(field, (hit.id, max(round(hit.score * STEPS), 1))):
+        for each in _fields(field, (hit.id, max(round(hit.score * STEPS), 1))):
             document.add(each)
     return document
 
@@ -41,9 +45,9 @@ def fields_of_each(results: Results, field: str) -> list[JavaObject]:
     return [field_list(field, tags[start:stop]) for start, stop in pairwise(rows.indptr.tolist())]
 
 
-@lru_cache(20_000)
+@lru_cache(CACHED)
 def field_list(field: str, tags: tuple[Tag, ...]) -> JavaObject:
-    return java_list([each for tag in tags for each in _shared_fields(field, tag)])
+    return java_list([each for tag in tags for each in _fields(field, tag)])
 
 
 def is_tagged(infos: dict[str, JavaObject], field: str) -> bool:
@@ -64,22 +68,30 @@ def read_tags(context: JavaObject, documents: list[int], field: str) -> list[dic
         for _ in range(values.docValueCount() if values.advanceExact(document) else 0):
             if (ordinal := values.nextOrd()) not in features:
                 id = values.lookupOrd(ordinal).utf8ToString()
-                source = lucene("document.FeatureField").newDoubleValues(scores_field(field), id)
-                features[ordinal] = id, source.getValues(context, None)
+                features[ordinal] = id, _score_source(field, id).getValues(context, None)
             id, scores = features[ordinal]
             tags[id] = round(scores.doubleValue(), 2) if scores.advanceExact(document) else 1.0
         found.append(dict(sorted(tags.items(), key=lambda tag: -tag[1])))
     return found
 
 
+def _fields(field: str, tag: Tag) -> tuple[JavaObject, JavaObject]:
+    return _id_field(field, tag[0]), _score_field(field, *tag)
+
+
+@lru_cache(CACHED)
 @jvm.exclusive()
-def _new_fields(field: str, tag: Tag) -> tuple[JavaObject, JavaObject]:
-    id, steps = tag
+def _id_field(field: str, id: str) -> JavaObject:
     term = lucene("util.BytesRef")(id.encode())
-    return (
-        lucene("document.KeywordField")(field, term, lucene("document.Field$Store").NO),
-        lucene("document.FeatureField")(scores_field(field), id, steps / STEPS),
-    )
+    return lucene("document.KeywordField")(field, term, lucene("document.Field$Store").NO)
 
 
-_shared_fields = lru_cache(20_000)(_new_fields)
+@lru_cache(CACHED)
+@jvm.exclusive()
+def _score_field(field: str, id: str, steps: int) -> JavaObject:
+    return lucene("document.FeatureField")(scores_field(field), id, steps / STEPS)
+
+
+@lru_cache(CACHED)
+def _score_source(field: str, id: str) -> JavaObject:
+    return lucene("document.FeatureField").newDoubleValues(scores_field(field), id)
