@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lucene_mles.adapters.sklearn import MlesClassifier as MlesClassifier
     from lucene_mles.analysis.config import IndexConfig as IndexConfig
     from lucene_mles.answering.explanation import Explanation as Explanation
     from lucene_mles.answering.results import Hit as Hit
@@ -26,6 +27,7 @@ _HOMES = {
     "Hit": "answering.results",
     "IndexConfig": "analysis.config",
     "Links": "links.graph",
+    "MlesClassifier": "adapters.sklearn",
     "MlesError": "errors",
     "Results": "answering.results",
     "Rule": "rules.rule_set",

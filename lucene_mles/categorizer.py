@@ -100,6 +100,11 @@ class Categorizer:
         return self._store.path
 
     @property
+    def version(self) -> str:
+        """Names the current commit, the same in every process."""
+        return self._store.version
+
+    @property
     def snapshot(self) -> Snapshot:
         """The current commit in memory, for this package's own layers. Not a stable interface."""
         return self._store.current()

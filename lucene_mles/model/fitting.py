@@ -22,6 +22,7 @@ Progress = Callable[[str, int, int | None], None]  # The stage, the work done, a
 
 SHORT_COPIES = 400  # About so many of a fold's examples are also scored cut down to a query,
 SHORT_LENGTHS = (2, 9)  # of this many terms.
+FEWEST_OFF_TOPIC = 4
 
 
 def no_progress(stage: str, done: int, total: int | None) -> None:
@@ -89,18 +90,20 @@ def cross_validate(
 
         rest = _trained_on(whole, np.flatnonzero(folds != fold), report)
         held, queries = (ragged.take(whole.counts, each[number]) for each in (slots, short))
-        scored.append(_score(rest, held, _shortened(queries), shortlist))
+        scored.append(_score(rest, held, _as_queries(queries, whole.terms), shortlist))
     held_out, parameters, evidence = np.concatenate([np.empty(0, np.int64), *slots]), {}, {}
     for name, kind in SCORERS.items():
         if not run:
             parameters[name], evidence[name] = kind.default_parameters, Rows.of([], np.float32)
             continue
         features = ragged.stack([fold.pop(name) for fold in scored])
-        seen, fitted_on = held_out, features
+        labels, fitted_on = [ragged.take(whole.labels, held_out)], features
         if name == "blend":
-            seen = np.concatenate([held_out, *short])
+            labels += [
+                ragged.padded(ragged.take(whole.labels, each), 2 * len(each)) for each in short
+            ]
             fitted_on = ragged.stack([features, *(fold["short"] for fold in scored)])
-        truth = ragged.look_up(ragged.take(whole.labels, seen), fitted_on) > 0
+        truth = ragged.look_up(ragged.stack(labels), fitted_on) > 0
         parameters[name] = kind.fit(fitted_on, truth)
         evidence[name] = features._replace(values=kind.finish(features.values, parameters[name]))
     return held_out, parameters, evidence
@@ -129,11 +132,18 @@ def _score(
     return dict(zip(order, in_parallel(score, order), strict=True))
 
 
-def _shortened(counts: TermCounts) -> TermCounts:
-    """Each text's first few terms, as a query would hold them."""
-    rows = ragged.row_numbers(counts.indptr)
-    lengths = np.random.default_rng(0).integers(*SHORT_LENGTHS, counts.size)
-    indptr, terms, _, _ = ragged.keep(
-        counts, np.arange(len(rows)) - counts.indptr[rows] < lengths[rows]
+def _as_queries(counts: TermCounts, unknown: int) -> TermCounts:
+    """Each text's first or most frequent few terms; then as many off-topic queries.
+
+    Each of those, which deserve no category, has one term from the texts among unknown ones.
+    """
+    random, rows = np.random.default_rng(0), ragged.row_numbers(counts.indptr)
+    lengths = random.integers(*SHORT_LENGTHS, counts.size)
+    counts = counts._replace(terms=counts.terms[np.lexsort((-counts.counts * (rows % 2), rows))])
+    firsts = ragged.keep(counts, np.arange(len(rows)) - counts.indptr[rows] < lengths[rows])
+    indptr = ragged.offsets(
+        np.append(np.diff(firsts.indptr), np.maximum(lengths, FEWEST_OFF_TOPIC))
     )
+    terms = np.append(firsts.terms, np.full(indptr[-1] - len(firsts.terms), unknown, np.int32))
+    terms[indptr[counts.size : -1]] = random.choice(np.append(counts.terms, unknown), counts.size)
     return TermCounts(indptr, terms, np.ones_like(terms), np.zeros(len(terms), bool))

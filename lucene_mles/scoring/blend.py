@@ -24,11 +24,12 @@ FEWEST_ON_TOPIC = 100
 # For documents and for queries. Fitted on many small models, each tested on documents that it had
 # not seen, from the training splits of a news, an encyclopedia and a software corpus.
 _TYPICAL = [
-    [5, 0.5, 0, 5.7, 3, 0, 0, 3, 0.9, 0, -0.5, 0, -0.2, 1.9, -0.3, -5],
-    [3.2, 0.5, 2.2, 3.6, 0.6, 0, 0, 0.8, 1.1, 0.5, -1.3, 0.1, -1, -0.6, -0.7, 0.2],
+    [3.5, 0.5, 0.9, 7.3, 3.1, 0, 0.3, 4.1, 0.8, 0, 4, 0, -0.6, -0.2, 0.8, 3, -0.4, -6.5],
+    [3.1, 0.5, 3.5, 2.7, 0, 0, 0, 3.1, 0.7, 0, 4, 0, -1.2, 0, -0.3, -0.4, -0.8, -0.1],
 ]
 # More evidence for a category never makes it less likely, so explanations keep their signs.
-_LEAST = [0.5] * 2 + [0] * 8 + [-np.inf] * 6
+# A near copy of a rare category's examples is decisive, though cross-validation seldom sees one.
+_LEAST = [0.5] * 2 + [0] * 8 + [4, 0] + [-np.inf] * 6
 
 
 class Blend(Scorer):

@@ -5,8 +5,8 @@ import numpy as np
 from lucene_mles.compiled import fast_kernel, uint64
 
 # The columns that the logistic model weighs, by what they stand for.
-LINEAR, KNN, RIVALS, PRIOR = slice(0, 6), slice(6, 10), slice(10, 13), slice(13, 16)
-WEIGHED = 16
+LINEAR, KNN, RIVALS, PRIOR = slice(0, 6), slice(6, 12), slice(12, 15), slice(15, 18)
+WEIGHED = 18
 # The columns that describe the text.
 SHORTNESS, STRANGENESS, BEST_COSINE = range(WEIGHED, WEIGHED + 3)
 # A row of parameters has a coefficient per weighed column, then what is usual for texts on topic.
@@ -72,14 +72,15 @@ def describe(
                 positive / (best_margin + tenth),
                 cosine / (cosine + tenth),
                 cosine / max(best_cosine, np.float32(1e-9)),
+                cosine * cosine,
                 best_margin,
             )
             for place, value in enumerate(measures):
                 features[entry, 2 * place] = value * rare
                 features[entry, 2 * place + 1] = value * (one - rare)
-            features[entry, 12] = best_cosine / (best_cosine + tenth)
+            features[entry, 14] = best_cosine / (best_cosine + tenth)
             for place in range(3):
-                features[entry, 13 + place] = priors[category, place]
+                features[entry, 15 + place] = priors[category, place]
             features[entry, SHORTNESS], features[entry, STRANGENESS] = shortness, rarity / words
             features[entry, BEST_COSINE] = best_cosine
     return features
