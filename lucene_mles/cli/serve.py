@@ -1,5 +1,6 @@
 """`mles serve`."""
 
+import gc
 import os
 import re
 import secrets
@@ -61,5 +62,6 @@ def serve(
             say("Other machines can connect, without encryption. Put a TLS proxy in front.")
         say(f"Console: {address}/" + ("" if chosen else f"#token={token}"))
         say(f"Edits need the token {'in MLES_TOKEN' if chosen else 'at the end of that link'}.")
+        gc.freeze()  # Or each full collection would stop the loop to walk every imported library.
         sys.setswitchinterval(SWITCH_SECONDS)
         running.run([listener])

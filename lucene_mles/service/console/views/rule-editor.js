@@ -3,7 +3,7 @@
 import { button, debounced, fill, h } from "../dom.js";
 import { Panel, notice } from "../parts/panel.js";
 import { toast } from "../parts/toast.js";
-import { editing } from "../parts/unlock.js";
+import { editing, unlock } from "../parts/unlock.js";
 import { preview, suggestions } from "./rule-effects.js";
 import { isSameRule, ruleForm, ruleText } from "./rule-form.js";
 
@@ -28,9 +28,9 @@ export function ruleEditor(model, category) {
       h("header", {}, title, state), conflict, form.element,
       h("footer.actions", {}, undoButton, discardButton, saveButton)),
     h(".stack", {},
-      h("section.card", { "aria-label": "Preview" }, h("h2", {}, "Preview"), effects.element),
       h("section.card", { "aria-label": "Suggestions" },
-        h("header", {}, h("h2", {}, "Suggested terms"), button("Suggest", suggest)), offered.element)));
+        h("header", {}, h("h2", {}, "Suggested terms"), button("Suggest", suggest)), offered.element),
+      h("section.card", { "aria-label": "Preview" }, h("h2", {}, "Preview"), effects.element)));
 
   const isChanged = () => !isSameRule(form.read(), base);
 
@@ -50,7 +50,7 @@ export function ruleEditor(model, category) {
     saveButton.disabled = !isChanged() || isInConflict;
     undoButton.disabled = !history.length || isChanged();
     fill(conflict, isInConflict && h(".message.warning", { role: "alert" },
-      h("strong", {}, "Someone else has changed this rule."), " Your draft is not saved. Theirs is:",
+      h("strong", {}, "Someone else has changed this rule."), " It is now:",
       h("pre", {}, ruleText(stored)),
       h(".actions", {}, button("Use theirs", () => restart(stored)), button("Keep my draft", () => update((base = stored))))));
   }
@@ -81,7 +81,8 @@ export function ruleEditor(model, category) {
     toast("The earlier rule is back.");
   }
 
-  function suggest() {
+  async function suggest() {
+    if (!(await unlock())) return;
     offered.load([method, model.version], () => model.get("rule/suggestions", { category, method }),
       (answer) => suggestions(answer.suggestions, accept));
   }

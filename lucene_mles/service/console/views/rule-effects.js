@@ -14,7 +14,7 @@ export function preview({ errors, warnings, effect }) {
 function drawEffect({ id, before, after, fixed, broken }) {
   const change = (name, key) => {
     const tone = after[key] > before[key] ? "good" : after[key] < before[key] ? "bad" : "";
-    return figure(name, h("small", {}, `${percent(before[key], 1)} → `), h(`span.${tone}`, {}, percent(after[key], 1)));
+    return figure(name, h(`span.${tone}`, {}, percent(after[key], 1)), h("small", {}, `now ${percent(before[key], 1)}`));
   };
   const list = (title, tone, examples) => exampleList({
     title, tone, examples, category: id, none: "No training example.",
