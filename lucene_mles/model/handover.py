@@ -44,7 +44,8 @@ def patched(postings: Postings, old: Rows, new: Rows, terms: int) -> Postings:
     dense[:, changed] = 0
     sparse = ragged.padded(Rows(*postings[:3]), terms)
     added = added._replace(indices=changed[added.indices])
-    return Postings(*_merge(*sparse, is_changed, *added, dense_rows, dense), dense_rows, dense)
+    indptr, columns, weights = _merge(*sparse, is_changed, *added, dense_rows, dense)
+    return Postings(indptr, columns, weights, dense_rows, dense)
 
 
 def _keep_derived(old: Snapshot, new: Snapshot, derived: dict[str, object]) -> None:
