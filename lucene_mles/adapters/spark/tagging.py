@@ -50,7 +50,8 @@ def tag_dataframe(
         )
         return _as_arrow(results)
 
-    tags = functions.arrow_udf(categorise, _TAGS, functions.ArrowUDFType.SCALAR)(record)
+    # PySpark's stubs demand the kind of function, though it warns unless that is left to the hints.
+    tags = functions.arrow_udf(categorise, _TAGS)(record)  # type: ignore[call-overload]
     return frame.withColumns({field: tags["ids"], scores: tags["scores"]})
 
 
