@@ -81,6 +81,10 @@ def eval(
             f"The model lacks {counted(len(unknown), 'label')} of this corpus, such as "
             f'"{unknown[0]}"; they count as missed.'
         )
+    if report:
+        names = ", ".join(Path(each).name for each in corpora[:3]) + ", …" * (len(corpora) > 3)
+        write_report(report, evaluations, f"{model.resolve().name} on {names}")
+        say(f"Wrote {report}.")
     if json:
         by_method = {
             each: evaluation.to_dict()
@@ -89,10 +93,6 @@ def eval(
         show_json([by_method if method == "all" else by_method[methods[0]]])
     else:
         _show(evaluations)
-    if report:
-        names = ", ".join(Path(each).name for each in corpora[:3]) + ", …" * (len(corpora) > 3)
-        write_report(report, evaluations, f"{model.resolve().name} on {names}")
-        say(f"Wrote {report}.")
 
 
 def _show(evaluations: list["Evaluation"]) -> None:
