@@ -18,6 +18,7 @@ KEYS = ("relevant", "irrelevant")
 MOST_TERMS = 20
 TRIED_PER_STEP = 4  # Of each kind.
 LEAST_GAIN = 7.0  # In log-likelihood, per term.
+LEAST_SKILL = 10.0  # Beyond that, of evidence and terms together over guessing.
 PULL = 0.1  # Towards the last fit's weights. It keeps them finite where a term is never wrong.
 
 
@@ -63,7 +64,10 @@ def choose_terms(column: Column, holds: "csr_array") -> list[Step]:
         tallies[kind, rows] += 1
         is_free[term] = False
         steps.append(Step(term, KEYS[kind], features[2].astype(np.float32)))
-    return steps
+    # One of many categories may meet a lucky term. Then nothing else will predict its labels.
+    guess = _fitted(features[:1], truth, np.zeros(1))
+    skill = fit.likelihood - guess.likelihood - LEAST_GAIN * len(steps)
+    return steps if skill >= LEAST_SKILL else []
 
 
 def _promise(

@@ -1,14 +1,18 @@
 import random
 import shutil
 
+import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from lucene_mles import Categorizer, Document
 from lucene_mles.errors import InputError, NotFoundError
 from lucene_mles.options import METHODS
 from lucene_mles.rules.files import read_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet
+from lucene_mles.scoring.thresholds import Column
 from lucene_mles.tuning.preview import preview_rules
+from lucene_mles.tuning.search import choose_terms
 from lucene_mles.tuning.suggestion import suggest_rules, with_suggestions
 
 
@@ -49,6 +53,15 @@ def test_shuffled_labels_give_no_rule(tmp_path, stories, seed):
     shuffled = [Document(d.id, d.text, each) for d, each in zip(stories, labels, strict=True)]
     with Categorizer.train(tmp_path / "model", shuffled) as model:
         assert [each for method in METHODS for each in suggest_rules(model.snapshot, method)] == []
+
+
+def test_among_thousands_of_random_terms_none_is_chosen_for_random_labels():
+    draw, size = np.random.default_rng(0), 600
+    holds = csr_array(draw.random((10_000, size)) < 0.015).astype(float)
+    for _ in range(20):
+        evidence, truth = draw.normal(size=size), draw.random(size) < 0.05
+        column = Column(evidence, np.zeros(size), np.zeros(size, bool), truth)
+        assert choose_terms(column, holds) == []
 
 
 def test_a_suggestion_adds_to_the_rule_that_is_there_and_is_made_once(copy):
