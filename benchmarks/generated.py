@@ -38,6 +38,14 @@ def documents(
             yield Document(f"{seed}-{number}", " ".join(row), [f"c{n}" for n in chosen[:size]])
 
 
+def with_new_words(texts: list[str], count: int) -> Iterator[str]:
+    """The texts over and over, each time with one word in twenty-five never seen before."""
+    for number in range(count):
+        words = texts[number % len(texts)].split(" ")
+        words[24::25] = [f"n{number:x}x{place}" for place in range(len(words) // 25)]
+        yield " ".join(words)
+
+
 def _zipf(random: np.random.Generator, size: int, shape: tuple[int, int]) -> np.ndarray:
     """Ranks from 0 to `size - 1`, each about as likely as one over its rank plus one."""
     return np.minimum(((size + 1) ** random.random(shape)).astype(np.int64) - 1, size - 1)

@@ -5,14 +5,19 @@ import resource
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lucene_mles import Document, read_corpus
+from lucene_mles.options import METHODS
+
+if TYPE_CHECKING:
+    from lucene_mles import Categorizer
 
 DATA = Path(os.environ.get("MLES_DATA", "../shared/data"))
 RESULTS = Path(__file__).parent / "results"
@@ -43,6 +48,32 @@ def links_file(corpus: str) -> Path:
 @cache
 def documents(corpus: str, split: str) -> list[Document]:
     return list(read_corpus(corpus_file(corpus, split), need_labels=True))
+
+
+def texts(corpus: str) -> list[str]:
+    """Of the test split."""
+    return [document.text for document in documents(corpus, "test")]
+
+
+@contextmanager
+def warmed(corpus: str, path: Path | None = None) -> Iterator["Categorizer"]:
+    """A model newly opened, with its matrices built, that has seen no word but its training's."""
+    from lucene_mles import Categorizer
+
+    known = [each.text for each in documents(corpus, "train")[:1]] * 1024
+    with Categorizer.open(path or model_path(corpus)) as model:
+        for method in METHODS:
+            model.classify(known[0], method=method)
+        model.classify_batch(known, threads=2)
+        yield model
+
+
+def first_seen(
+    corpus: str, work: Callable[["Categorizer"], object], path: Path | None = None
+) -> float:
+    """Seconds that the work takes on a `warmed` model."""
+    with warmed(corpus, path) as model:
+        return seconds(lambda: work(model))
 
 
 def model_path(corpus: str, *, links: bool = False) -> Path:

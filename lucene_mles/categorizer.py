@@ -35,6 +35,8 @@ from lucene_mles.sources import (
     texts_and_ids,
     vocabulary_of,
 )
+from lucene_mles.tuning.preview import Effect, preview_rules
+from lucene_mles.tuning.suggestion import Suggestion, suggest_rules
 from lucene_mles.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -199,6 +201,21 @@ class Categorizer:
             checked_options(method, None, engine, link_model), links, ids
         ) as pipeline:
             return Evaluation.run(pipeline, labelled, texts, ids, threads)
+
+    def test_rules(
+        self, rules: RuleSource, documents: Corpus | None = None, *, method: str | None = None
+    ) -> list[Effect]:
+        """What `set_rules` would fix and break, on these documents or else out of fold."""
+        labelled = None if documents is None else documents_of(documents)
+        return preview_rules(
+            self.snapshot, rules_of(rules)[0], checked_options(method).method, labelled
+        )
+
+    def suggest_rules(
+        self, categories: Iterable[str] | None = None, *, method: str | None = None
+    ) -> list[Suggestion]:
+        """Rules that would mend cross-validation errors, each with its measured effect."""
+        return suggest_rules(self.snapshot, checked_options(method).method, categories)
 
     # What the model holds
 

@@ -29,7 +29,7 @@ def clean_id(name: str | int) -> str:
     if len(name) > LONGEST_ID:
         raise InputError(f'The id or label "{name[:40]}..." is over {LONGEST_ID:,} characters.')
     is_bracketed_uri = name.startswith("<") and name.endswith(">") and "://" in name
-    return name[1:-1] if is_bracketed_uri and name.count("<") == 1 else name
+    return name[1:-1].strip() if is_bracketed_uri and name.count("<") == 1 else name
 
 
 @dataclass(slots=True)

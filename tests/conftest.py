@@ -1,5 +1,6 @@
 import io
 import ipaddress
+import os
 import shutil
 import socket
 import sys
@@ -75,3 +76,10 @@ def mles(monkeypatch, capfd):
         return SimpleNamespace(code=stopped.value.code or 0, out=out, err=err)
 
     return run
+
+
+def pytest_sessionfinish(session):
+    """Where every service is meant to be present, a skipped test is a failure."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("MLES_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -18,6 +18,7 @@ class IndexConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     stop_words: bool | tuple[str, ...] = True
     word_pairs: bool = False
     title_weight: Annotated[float, msgspec.Meta(ge=1, le=100)] = 2.0
+    lead_weight: Annotated[float, msgspec.Meta(ge=1, le=100)] = 4.0
     query_size: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 200
 
     def __post_init__(self) -> None:

@@ -80,8 +80,11 @@ class Pipeline(NamedTuple):
 
     def run(self, texts: Sequence[str], ids: Sequence[str]) -> HitRows:
         """Without links, `ids` are not read."""
+        return self.run_counted(self.model.counter.count(texts), texts, ids)
+
+    def run_counted(self, counts: TermCounts, texts: Sequence[str], ids: Sequence[str]) -> HitRows:
+        """`texts` are read only by rules that counts cannot settle."""
         model, top = self.model, self.options.top
-        counts = model.counter.count(texts)
         firings = self.firings(counts, texts)
         exceptions = Exceptions(firings.indptr, firings.categories, firings.verdicts)
         shortlist = Shortlist(max(model.fit.shortlist, top or 0), model.closed, exceptions)

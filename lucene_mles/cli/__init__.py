@@ -7,7 +7,20 @@ from typing import Annotated
 
 import typer
 
-from lucene_mles.cli import categories, classify, demo, edit, evaluate, inspect, rules, train
+from lucene_mles.cli import (
+    categories,
+    classify,
+    demo,
+    edit,
+    evaluate,
+    inspect,
+    opensearch,
+    rules,
+    search,
+    serve,
+    tag,
+    train,
+)
 from lucene_mles.cli.terminal import say
 from lucene_mles.errors import MlesError
 
@@ -23,6 +36,9 @@ for command in (
     train.train,
     classify.classify,
     evaluate.eval,
+    tag.tag,
+    search.search,
+    serve.serve,
     edit.learn,
     edit.forget,
     edit.vocab,
@@ -34,6 +50,7 @@ for command in (
     app.command()(command)
 app.add_typer(categories.app, name="category")
 app.add_typer(rules.app, name="rules")
+app.add_typer(opensearch.app, name="opensearch")
 
 
 def _show_version(wanted: bool) -> None:

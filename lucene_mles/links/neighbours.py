@@ -78,7 +78,7 @@ class NeighbourWeights(msgspec.Struct, dict=True):
     @cached_property
     def _weighting(self) -> Weighting:
         idf = inverse_frequencies(self.frequencies, self.documents) ** IDF_POWER
-        return Weighting(idf, np.append(self.frequencies > 0, False), 1)
+        return Weighting(idf, np.append(self.frequencies > 0, False))
 
     @cached_property
     def _postings(self) -> Postings:

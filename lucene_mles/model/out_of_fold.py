@@ -35,12 +35,12 @@ class OutOfFold:
 
     def __init__(self, model: Snapshot, categories: Collection[str] | None = None) -> None:
         self._model = model
-        rules = (
-            model.rules_in_force if categories is None else model.rules_in_force.only(categories)
-        )
-        compiled = compile_rules(rules, model.analyzer)
-        dictionary = model.dictionary.extended(compiled.terms)
-        matcher = Matcher(compiled, dictionary, model.numbers, len(model.categories))
+        if categories is None:
+            matcher = model.matcher
+        else:
+            compiled = compile_rules(model.rules_in_force.only(categories), model.analyzer)
+            dictionary = model.dictionary.extended(compiled.terms)
+            matcher = Matcher(compiled, dictionary, model.numbers, len(model.categories))
         slots = model.fit.held_out
         counts = ragged.take(model.examples.counts, slots)
         self._firings = matcher.match(counts, model.examples.texts(slots))

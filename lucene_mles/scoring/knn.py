@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.ragged import Rows, row_numbers
+from lucene_mles.compiled import fast_kernel, uint64
+from lucene_mles.ragged import Rows
 from lucene_mles.scoring.relative import RelativeMethod
 from lucene_mles.scoring.selection import best_entries
 from lucene_mles.scoring.weighting import Weighting
@@ -22,19 +23,30 @@ class Knn(RelativeMethod):
     def matrix(self) -> Rows:
         """Each meta-document's counts x idf, at unit length."""
         meta = self.statistics.meta_documents
-        lengths = np.repeat(self.lengths.astype(np.float32), np.diff(meta.indptr))
-        return meta._replace(values=self._tf_idf() / lengths)
+        return meta._replace(values=_unit_vectors(*meta, self.statistics.idf)[0])
 
-    @cached_property
+    @property
     def lengths(self) -> np.ndarray:
-        meta = self.statistics.meta_documents
-        return np.sqrt(np.bincount(row_numbers(meta.indptr), self._tf_idf() ** 2, meta.size))
+        return _unit_vectors(*self.statistics.meta_documents, self.statistics.idf)[1]
 
     @cached_property
     def _weighting(self) -> Weighting:
         statistics = self.statistics
         return Weighting(statistics.idf, statistics.is_known, statistics.config.title_weight)
 
-    def _tf_idf(self) -> np.ndarray:
-        meta = self.statistics.meta_documents
-        return meta.values.astype(np.float32) * self.statistics.idf.astype(np.float32)[meta.indices]
+
+@fast_kernel
+def _unit_vectors(
+    indptr: np.ndarray, terms: np.ndarray, counts: np.ndarray, idf: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The values of each row's counts x idf at unit length, and the lengths they had."""
+    values, lengths = np.empty(len(terms), np.float32), np.empty(len(indptr) - 1)
+    for row in range(len(lengths)):
+        start, stop, squares = uint64(indptr[row]), uint64(indptr[row + 1]), 0.0
+        for entry in range(start, stop):
+            value = values[entry] = counts[entry] * idf[uint64(terms[entry])]
+            squares += value * value
+        length = lengths[row] = np.sqrt(squares)
+        for entry in range(start, stop):
+            values[entry] /= np.float32(length)
+    return values, lengths

@@ -10,7 +10,8 @@ from lucene_mles.scoring.method import Contributions, Method, Scale
 from lucene_mles.scoring.svm import BIAS
 from lucene_mles.scoring.weighting import Weighting
 
-IDF_POWER = 0.5  # Training also scales each term per category, so the full idf is too much.
+IDF_POWER = 0.3  # Training also scales each term per category, so the full idf is too much.
+STRETCH = 0.2  # Long texts overlap little, and at unit length would be underfitted.
 LOG_ODDS_PER_MARGIN = np.float32(4)  # Roughly; it gives rules the same reach as elsewhere.
 
 
@@ -39,6 +40,7 @@ class Linear(Method):
 
     @cached_property
     def _weighting(self) -> Weighting:
-        statistics = self.statistics
+        statistics, config = self.statistics, self.statistics.config
         idf = statistics.idf**IDF_POWER
-        return Weighting(idf, statistics.is_known, statistics.config.title_weight)
+        title_weight = (1 + config.title_weight) / 2  # The title is part of the lead as well.
+        return Weighting(idf, statistics.is_known, title_weight, config.lead_weight, STRETCH)

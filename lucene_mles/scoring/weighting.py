@@ -6,23 +6,33 @@ from lucene_mles.analysis.terms import TermCounts
 from lucene_mles.compiled import fast_kernel, uint64
 from lucene_mles.ragged import Rows
 
+LEAD = 50  # The place, among a text's distinct terms, where half of the lead's emphasis is left.
+USUAL_TERMS, MOST_STRETCH = 64, 2.0
 _LOG_TF = (1 + np.log(np.arange(64).clip(1))).astype(np.float32)
 
 
 class Weighting:
-    """(1 + log tf) x idf x title weight, scaled to unit length.
+    """(1 + log tf) x idf x emphasis, scaled to unit length.
 
-    A term that no example has counts towards the length, as a very rare one, and then weighs 0.
-    So the more of a text is foreign to the model, the lower it scores.
+    The title's terms weigh `title_weight` times as much, and the first term `lead_weight` times,
+    fading along the text. With `stretch`, a long text's vector is longer than 1, by that power of
+    its number of terms. A term that no example has counts towards the length, as a very rare
+    one, and then weighs 0: the more of a text is foreign to the model, the lower it scores.
     """
 
-    def __init__(self, idf: np.ndarray, is_known: np.ndarray, title_weight: float) -> None:
+    def __init__(
+        self,
+        idf: np.ndarray,
+        is_known: np.ndarray,
+        title_weight: float = 1,
+        lead_weight: float = 1,
+        stretch: float = 0,
+    ) -> None:
         self._signed_idf = np.where(is_known, idf, -idf).astype(np.float32)
-        self._title_weight = float(title_weight)
+        self._shape = np.array([title_weight - 1, (lead_weight - 1) * LEAD, stretch], np.float32)
 
     def __call__(self, counts: TermCounts) -> Rows:
-        values = _weigh(*counts, self._signed_idf, self._title_weight)
-        return Rows(counts.indptr, counts.terms, values)
+        return Rows(counts.indptr, counts.terms, _weigh(*counts, self._signed_idf, self._shape))
 
 
 @fast_kernel
@@ -32,19 +42,22 @@ def _weigh(
     counts: np.ndarray,
     titled: np.ndarray,
     signed_idf: np.ndarray,
-    title_weight: float,
+    shape: np.ndarray,
 ) -> np.ndarray:
     values = np.empty(len(terms), np.float32)
-    beyond, extra = len(signed_idf) - 1, np.float32(title_weight - 1)
+    beyond, one, title, lead = len(signed_idf) - 1, np.float32(1), shape[0], shape[1]
     for row in range(len(indptr) - 1):
         start, stop, squares = uint64(indptr[row]), uint64(indptr[row + 1]), np.float32(0)
         for entry in range(start, stop):
             count = counts[entry]
             tf = _LOG_TF[uint64(count)] if count < 64 else np.float32(1 + np.log(count))
-            value = tf * signed_idf[uint64(min(terms[entry], beyond))]
-            values[entry] = value + value * extra * np.float32(titled[entry])
+            values[entry] = tf * signed_idf[uint64(min(terms[entry], beyond))]
+        for entry in range(start, stop):
+            place = np.float32(np.int32(entry - start) + np.int32(LEAD))
+            values[entry] *= (one + title * np.float32(titled[entry])) * (one + lead / place)
             squares += values[entry] * values[entry]
-        scale = np.float32(1) / np.sqrt(squares)
+        length = min(max((stop - start) / USUAL_TERMS, 1) ** shape[2], MOST_STRETCH)
+        scale = np.float32(length) / np.sqrt(squares)
         for entry in range(start, stop):
             values[entry] = max(values[entry] * scale, np.float32(0))
     return values

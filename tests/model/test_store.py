@@ -11,7 +11,6 @@ from lucene_mles.errors import InputError, ModelError
 from lucene_mles.index.reader import CommitReader
 from lucene_mles.index.writer import KEPT_VERSIONS
 from lucene_mles.model import store
-from lucene_mles.model.handover import patched
 from lucene_mles.model.overview import directory_bytes
 from lucene_mles.ragged import Rows
 from lucene_mles.rules.rule_set import Rule
@@ -218,6 +217,6 @@ def test_patched_postings_equal_those_inverted_afresh():
     old = new[:45, :25] * (chance.random((45, 1)) < 0.8)
     old[3], new[7] = 1, 0
     before, after = (Rows.from_csr(csr_array(each)) for each in (old, new))
-    postings = patched(Postings.invert(before, 25), before, after, 30)
+    postings = Postings.invert(before, 25).patched(before, after, 30)
     each_term = Rows.from_csr(csr_array(np.eye(30, dtype=np.float32)))
     np.testing.assert_array_equal(postings.multiply(each_term), new.T)

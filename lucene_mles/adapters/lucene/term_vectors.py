@@ -1,6 +1,7 @@
 """Learning from and categorising documents of which only the term counts are left."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -10,14 +11,13 @@ import numpy as np
 from lucene_mles.adapters.lucene.stored import Entry
 from lucene_mles.analysis.analyzer import Analyzer
 from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.answering.pipeline import Pipeline, with_ancestors
+from lucene_mles.answering.pipeline import Pipeline
 from lucene_mles.answering.results import Results
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.errors import InputError
 from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.options import Options
 from lucene_mles.ragged import offsets
-from lucene_mles.scoring.shortlist import Exceptions, Shortlist
 
 # A stemmer leaves most of its own stems alone, but changes a third or more of plain words.
 LEAST_STABLE_SHARE = 0.8
@@ -26,7 +26,8 @@ log = logging.getLogger("lucene_mles")
 
 
 def analysed(entries: Sequence[Entry]) -> AnalysedBatch:
-    vectors = [entry.terms or {} for entry in entries]
+    """The order of the words is lost, so the most frequent terms stand in for the lead."""
+    vectors = [dict(Counter(entry.terms).most_common()) for entry in entries]
     places: dict[str, int] = {}
     terms = [places.setdefault(term, len(places)) for vector in vectors for term in vector]
     counts = TermCounts(
@@ -61,16 +62,11 @@ def classify_entries(model: Categorizer, entries: Sequence[Entry], options: Opti
             ancestors=options.ancestors,
         )
     snapshot, batch = model.snapshot, analysed(entries)
-    known, size = snapshot.dictionary.numbers, len(snapshot.dictionary)
+    known, size = snapshot.counter.dictionary.numbers, len(snapshot.counter.dictionary)
     numbers = [known.get(term, size + place) for place, term in enumerate(batch.terms)]
     counts = batch.counts._replace(terms=np.array(numbers, np.int32)[batch.counts.terms])
     pipeline = Pipeline(snapshot, snapshot.scorers[options.method], options)
-    firings = pipeline.firings(counts, _LostTexts(entries))
-    exceptions = Exceptions(firings.indptr, firings.categories, firings.verdicts)
-    depth = max(snapshot.fit.shortlist, options.top or 0)
-    candidates = pipeline.evidence(counts, Shortlist(depth, snapshot.closed, exceptions))
-    hits = pipeline.hits(options.method, candidates, firings, options.top)
-    hits = with_ancestors(hits, snapshot.lineages) if options.ancestors else hits
+    hits = pipeline.run_counted(counts, _LostTexts(entries), [])
     return Results(hits, snapshot.categories, snapshot.names)
 
 

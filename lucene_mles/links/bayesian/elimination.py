@@ -8,9 +8,8 @@ small that slicing them, or checking for negative indices, would take most of th
 from typing import NamedTuple
 
 import numpy as np
-from lucene_mles.compiled import uint64
 
-from lucene_mles.compiled import kernel
+from lucene_mles.compiled import kernel, uint64
 from lucene_mles.links.bayesian.plan import Plan
 
 _TINY = 1e-200  # Keeps products of hundreds of factors from reaching zero.

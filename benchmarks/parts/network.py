@@ -1,17 +1,6 @@
-"""The Bayesian network's speed against stock pgmpy's, and its cost for all of Debtags.
+"""The Bayesian network's speed against stock pgmpy's, and its cost for all of Debtags."""
 
-python -m benchmarks.network_speed [--budget SECONDS]
-"""
-
-import argparse
-import gzip
-import json
-import os
-import re
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from pathlib import Path
 from time import process_time
 from typing import Any, TypeVar
 
@@ -22,29 +11,31 @@ from pgmpy.inference import VariableElimination
 from pgmpy.structure_score import BDeu
 from scipy.sparse import csr_array
 
+from benchmarks import harness
+from benchmarks.harness import Figure
 from lucene_mles.links.bayesian.export import to_pgmpy
 from lucene_mles.links.bayesian.inference import posteriors
 from lucene_mles.links.bayesian.learning import learn_network
 from lucene_mles.links.bayesian.network import MAX_PARENTS, LinkNetwork
 from lucene_mles.links.bayesian.score import EQUIVALENT_SAMPLE_SIZE
 from lucene_mles.ragged import Rows, span, take
+from lucene_mles.readers.links import read_links
 
 PAPER_CATEGORIES = 39
 STOCK_DOCUMENTS = 5
+STOCK_SECONDS = 60  # Its search stops here, which makes the speed-up a lower bound.
 
 Result = TypeVar("Result")
 
 
-def run(budget: float = 60) -> dict[str, float]:
-    """Times are CPU time after imports and compilation. Stock pgmpy's search stops after `budget`
-    seconds; `learning_stock_finished` is then 0, and `learning_speedup` a lower bound."""
+def run() -> Iterator[Figure]:
+    """Times are CPU time after imports and compilation."""
     labels, linked, ids = _load("wikispeedia", PAPER_CATEGORIES)
     _warm_up(labels, linked, len(ids))
     network, seconds = _timed(lambda: learn_network(labels, linked, len(ids)))
-    figures = _learning(network, seconds, _frame(labels, linked, ids), ids, budget)
-    figures |= _inference(network, linked, ids)
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:  # For its own peak memory.
-        return figures | process.submit(_debtags).result()
+    yield from _learning(network, seconds, _frame(labels, linked, ids), ids)
+    yield from _inference(network, linked, ids)
+    yield from harness.isolated(_debtags)
 
 
 class _BudgetedSearch(HillClimbSearch):
@@ -58,25 +49,28 @@ class _BudgetedSearch(HillClimbSearch):
 
 
 def _learning(
-    network: LinkNetwork, seconds: float, frame: pd.DataFrame, ids: list[str], budget: float
-) -> dict[str, float]:
+    network: LinkNetwork, seconds: float, frame: pd.DataFrame, ids: list[str]
+) -> list[Figure]:
     score = BDeu(frame, equivalent_sample_size=EQUIVALENT_SAMPLE_SIZE)
     search = _BudgetedSearch(
         score, max_indegree=MAX_PARENTS, return_type="dag", show_progress=False
     )
-    search.deadline = process_time() + budget
+    search.deadline = process_time() + STOCK_SECONDS
     _, stock_seconds = _timed(lambda: search.fit(frame))
-    return {
-        "learning_seconds": seconds,
-        "learning_stock_seconds": stock_seconds,
-        "learning_stock_finished": float(process_time() < search.deadline),
-        "learning_speedup": stock_seconds / seconds,
-        "bdeu": float(score.score(to_pgmpy(network, ids))),
-        "bdeu_stock": float(score.score(search.causal_graph_)),
-    }
+    ending = "finished" if process_time() < search.deadline else "stopped unfinished"
+    return [
+        Figure("39 categories, structure: s", seconds),
+        Figure("39 categories, structure: BDeu", score.score(to_pgmpy(network, ids))),
+        Figure(f"39 categories, structure, stock pgmpy, {ending}: s", stock_seconds),
+        Figure(
+            f"39 categories, structure, stock pgmpy, {ending}: BDeu",
+            score.score(search.causal_graph_),
+        ),
+        Figure("39 categories, structure: times stock", stock_seconds / seconds, 10),
+    ]
 
 
-def _inference(network: LinkNetwork, linked: Rows, ids: list[str]) -> dict[str, float]:
+def _inference(network: LinkNetwork, linked: Rows, ids: list[str]) -> list[Figure]:
     """On documents with distinct evidence, so that sharing results gives no advantage."""
     seen = linked.to_csr(len(ids)).toarray() > 0
     distinct = np.sort(np.unique(seen, axis=0, return_index=True)[1])
@@ -94,39 +88,33 @@ def _inference(network: LinkNetwork, linked: Rows, ids: list[str]) -> dict[str, 
 
     stock, stock_seconds = _timed(lambda: [query(d) for d in distinct[:STOCK_DOCUMENTS]])
     each, stock_each = seconds / len(distinct), stock_seconds / STOCK_DOCUMENTS
-    return {
-        "inference_ms_per_document": 1000 * each,
-        "inference_stock_ms_per_document": 1000 * stock_each,
-        "inference_speedup": stock_each / each,
-        "inference_largest_difference": float(abs(ours[:STOCK_DOCUMENTS] - stock).max()),
-    }
+    difference = abs(ours[:STOCK_DOCUMENTS] - stock).max()
+    return [
+        Figure("39 categories, inference: ms per document", 1000 * each),
+        Figure("39 categories, inference, stock pgmpy: ms per document", 1000 * stock_each),
+        Figure("39 categories, inference: times stock", stock_each / each, 500),
+        Figure("39 categories, inference: largest difference from stock", difference, at_most=1e-4),
+    ]
 
 
-def _debtags() -> dict[str, float]:
+def _debtags() -> list[Figure]:
     labels, linked, ids = _load("debtags")
     _warm_up(labels, linked, len(ids))
     network, learning_seconds = _timed(lambda: learn_network(labels, linked, len(ids)))
     posteriors(network, span(linked, 0, 1))  # Compiles the sampler.
     _, inference_seconds = _timed(lambda: posteriors(network, linked))
-    patterns = len({frozenset(linked.row(row)[0].tolist()) for row in range(linked.size)})
-    figures = {
-        "debtags_categories": float(len(network.categories)),
-        "debtags_learning_seconds": learning_seconds,
-        "debtags_inference_seconds": inference_seconds,
-        "debtags_inference_ms_per_pattern": 1000 * inference_seconds / patterns,
-    }
-    # Only Linux has this. `getrusage` would include the peak of the parent process.
-    status = Path("/proc/self/status")
-    if status.exists() and (peak := re.search(r"VmHWM:\s*(\d+)", status.read_text())):
-        figures["debtags_peak_megabytes"] = int(peak[1]) / 1024
-    return figures
+    return [
+        Figure("540 categories, structure and tables: s", learning_seconds, at_most=300),
+        Figure(
+            "540 categories, inference: ms per document", 1000 * inference_seconds / linked.size
+        ),
+        Figure("540 categories: peak MB", harness.peak_megabytes(), at_most=4000),
+    ]
 
 
 def _load(corpus: str, largest: int | None = None) -> tuple[Rows, Rows, list[str]]:
     """The training documents' categories, those of their incoming links, and the category ids."""
-    folder = Path(os.environ.get("MLES_DATA", "../shared/data")) / corpus
-    with gzip.open(folder / "train.jsonl.gz") as lines:
-        documents = {record["id"]: record["labels"] for record in map(json.loads, lines)}
+    documents = {each.id: each.labels for each in harness.documents(corpus, "train")}
     names, sizes = np.unique([c for own in documents.values() for c in own], return_counts=True)
     ids = names[np.sort(np.argsort(-sizes, kind="stable")[:largest])].tolist()
     rows = {name: row for row, name in enumerate(documents)}
@@ -137,9 +125,8 @@ def _load(corpus: str, largest: int | None = None) -> tuple[Rows, Rows, list[str
 
     pairs = [(rows[d], columns[c]) for d, own in documents.items() for c in own if c in columns]
     labels = matrix(pairs, len(ids))
-    with gzip.open(folder / "links.tsv.gz", "rt", encoding="utf-8") as table:
-        links = (line.rstrip("\n").split("\t") for line in table)
-        pairs = [(rows[b], rows[a]) for a, b in links if a in rows and b in rows and a != b]
+    links = read_links(harness.links_file(corpus))
+    pairs = [(rows[b], rows[a]) for a, b in links if a in rows and b in rows and a != b]
     return Rows.from_csr(labels), Rows.from_csr(matrix(pairs, len(rows)) @ labels), ids
 
 
@@ -157,9 +144,3 @@ def _warm_up(labels: Rows, linked: Rows, category_count: int) -> None:
 def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
     start = process_time()
     return work(), process_time() - start
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--budget", type=float, default=60, help="seconds for pgmpy's search")
-    print(json.dumps(run(parser.parse_args().budget), indent=2))
