@@ -2,7 +2,8 @@
 
 import re
 import secrets
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from lucene_mles.errors import JavaError
 from lucene_mles.jvm import JavaObject, java
 
 WORD = re.compile(r"[^ \t\n\r]+")  # As `word_kernels.intern_words` splits.
+WARM_UP_BYTES = 500_000
 CACHED_WORDS = 100_000
 LONGEST_CACHED_WORD = 100
 
@@ -28,27 +30,22 @@ class Token(NamedTuple):
 
 
 class Analyzer:
-    """Safe to share between threads. `lucene` is the Java analyser itself."""
+    """Safe to share between threads. `lucene` is the Java analyser itself.
+
+    `boundary` is a term that no text has.
+    """
 
     def __init__(self, config: IndexConfig) -> None:
         self.config = config
         self.is_word_local = config.language not in languages.CONTEXTUAL and not config.word_pairs
+        self._is_warm = False
         self._cached_scan = lru_cache(CACHED_WORDS)(self._scan)
         try:
             self.lucene = _build(config)
-            self._analyze = jvm.static_method(
-                "io.anserini.analysis.AnalyzerUtils",
-                "analyze",
-                "(Lorg/apache/lucene/analysis/Analyzer;Ljava/lang/String;)Ljava/util/List;",
-            )
-            self._join = jvm.static_method(
-                "java.lang.String",
-                "join",
-                "(Ljava/lang/CharSequence;Ljava/lang/Iterable;)Ljava/lang/String;",
-            )
+            self._analyze = _lines_function(self.lucene)
             # Random digits survive every analyser, and no input can hold them in advance.
-            self._sentinel = str(secrets.randbits(64) | 1 << 64)
-            self._sentinel_term = self._lines(self._sentinel)
+            self._sentinel = str(secrets.randbits(48) | 1 << 48)
+            self.boundary = self._lines(self._sentinel)
         except jvm.java_exception() as error:
             remedy = {
                 "ko": "It needs the Pyserini of Python 3.12 or newer.",
@@ -68,8 +65,24 @@ class Analyzer:
         lines = self._lines(f" {self._sentinel} ".join(texts))
         return [
             group.strip("\n").split("\n") if len(group) > 1 else []
-            for group in lines.join("\n\n").split(self._sentinel_term)
+            for group in lines.join("\n\n").split(self.boundary)
         ]
+
+    def terms_of_words(self, words: str) -> list[str]:
+        """For words that each have a space after them: each one's terms, then `boundary`."""
+        return self._lines(words.replace(" ", f" {self._sentinel} ")).split("\n")
+
+    def warm_up(self, words: bytes) -> None:
+        """Once, analyse these words in the background, so that the JVM compiles the analyser.
+
+        Interpreted, it takes longer over a first batch's new words than all other steps together.
+        """
+        if not self._is_warm and len(words) >= WARM_UP_BYTES // 4:
+            self._is_warm, sample = True, words[-WARM_UP_BYTES:].decode(errors="ignore")
+            pieces = [sample[at : at + 2000] for at in range(0, len(sample), 2000)]
+            threading.Thread(
+                target=lambda: list(map(len, map(self.terms_of_words, pieces)))
+            ).start()
 
     def tokens(self, text: str) -> list[Token]:
         """The terms with their places in the text. Far slower than `terms` on new words."""
@@ -88,7 +101,7 @@ class Analyzer:
     def _lines(self, text: str) -> str:
         jvm.attach()
         # The space keeps pyjnius from taking a leading U+FEFF or U+FFFE for a byte-order mark.
-        return self._join("\n", self._analyze(self.lucene, " " + well_formed(text)))
+        return self._analyze(" " + well_formed(text))
 
     @jvm.exclusive()
     def _scan(self, text: str) -> tuple[list[Token], int]:
@@ -115,6 +128,25 @@ class Analyzer:
 @jvm.exclusive()
 def analyzer_for(config: IndexConfig) -> Analyzer:
     return Analyzer(config)
+
+
+def _lines_function(analyzer: JavaObject) -> Callable[[str], str]:
+    """From a text to its terms, a line each, by static calls, which need no lock.
+
+    One call to chained method handles would be quicker, but its arguments are an array, and
+    pyjnius leaks a JNI reference for each array of objects.
+    """
+    analyze = jvm.static_method(
+        "io.anserini.analysis.AnalyzerUtils",
+        "analyze",
+        "(Lorg/apache/lucene/analysis/Analyzer;Ljava/lang/String;)Ljava/util/List;",
+    )
+    join = jvm.static_method(
+        "java.lang.String",
+        "join",
+        "(Ljava/lang/CharSequence;Ljava/lang/Iterable;)Ljava/lang/String;",
+    )
+    return lambda text: join("\n", analyze(analyzer, text))
 
 
 def _attribute(stream: JavaObject, name: str) -> JavaObject:

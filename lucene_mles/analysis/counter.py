@@ -1,7 +1,7 @@
 """Counting a model's terms in texts, from any number of threads."""
 
+from collections import deque
 from collections.abc import Sequence
-from queue import Empty, SimpleQueue
 
 from lucene_mles.analysis.analyzer import Analyzer
 from lucene_mles.analysis.terms import TermCounts, TermDictionary
@@ -20,15 +20,15 @@ class TermCounter:
         self.analyzer = analyzer
         self.dictionary = dictionary
         self._words = words
-        self._idle: SimpleQueue[WordTable] = SimpleQueue()
+        # The table last used is lent first: it knows the latest words, and is still in the cache.
+        self._idle: deque[WordTable] = deque(maxlen=CORES)
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         try:
-            table = self._idle.get_nowait()
-        except Empty:
+            table = self._idle.pop()
+        except IndexError:
             table = WordTable(self.analyzer, self.dictionary, self._words)
         counts = table.count(texts)  # A table that raised may be half filled, and is dropped.
-        is_spent = table.is_full or len(table.new_terms) > MOST_NEW_WORDS
-        if not is_spent and self._idle.qsize() < CORES:
-            self._idle.put(table)
+        if not table.is_full and len(table.new_terms) <= MOST_NEW_WORDS:
+            self._idle.append(table)
         return counts

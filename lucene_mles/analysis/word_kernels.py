@@ -139,6 +139,22 @@ def intern_words(
 
 
 @kernel
+def add_terms(
+    numbers: np.ndarray, word: int, term_starts: np.ndarray, word_terms: np.ndarray
+) -> int:
+    """Record the terms of `word` and those after it, each ended by -1. Returns the next word."""
+    end = term_starts[word]
+    for number in numbers:
+        if number < 0:
+            word += 1
+            term_starts[word] = end
+        else:
+            word_terms[end] = number
+            end += 1
+    return word
+
+
+@kernel
 def count_terms(
     words: np.ndarray,
     ends: np.ndarray,

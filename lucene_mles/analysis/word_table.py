@@ -3,14 +3,14 @@
 import secrets
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from lucene_mles.analysis.analyzer import Analyzer
 from lucene_mles.analysis.terms import TermCounts, TermDictionary, title_end
-from lucene_mles.analysis.word_kernels import PADDING, count_terms, intern_words
+from lucene_mles.analysis.word_kernels import PADDING, add_terms, count_terms, intern_words
+from lucene_mles.errors import JavaError
 from lucene_mles.ragged import offsets
 
 # What a table may hold beyond its model's words before it starts afresh.
@@ -49,7 +49,7 @@ class WordTable:
     @property
     def is_full(self) -> bool:
         new_words = self._known - len(self._stored.starts)
-        new_bytes = self._starts[self._known] - len(self._stored.spellings)
+        new_bytes = self._starts.item(self._known) - len(self._stored.spellings)
         return new_words > MOST_NEW_WORDS or new_bytes > MOST_NEW_BYTES
 
     def forget_words(self) -> None:
@@ -74,15 +74,22 @@ class WordTable:
             *count_terms(words, ends, self._term_starts, self._word_terms, self._tally)
         )
 
-    def number(self, terms: Sequence[str]) -> list[int]:
-        known, new, first = self.dictionary.numbers, self.new_terms, len(self.dictionary)
-        return [
-            known[term] if term in known else new.setdefault(term, first + len(new))
+    def number(self, terms: Sequence[str]) -> np.ndarray:
+        """The analyser's boundary is -1."""
+        known, new, first = self.dictionary.numbers.get, self.new_terms, len(self.dictionary)
+        boundary = self._analyzer.boundary
+        numbers = [
+            -1
+            if term == boundary
+            else number
+            if (number := known(term)) is not None
+            else new.setdefault(term, first + len(new))
             for term in terms
         ]
+        return np.array(numbers, np.int32)
 
     def _intern(self, texts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
-        lengths = np.array(list(map(len, texts)), np.int64)
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
         data = np.frombuffer(b" ".join([*texts, PADDING]), np.uint8)
         while True:
             words, ends, known = intern_words(
@@ -103,31 +110,33 @@ class WordTable:
         self._intern([spellings])
 
     def _spelt(self, start: int, stop: int) -> bytes:
-        return self._spellings[self._starts[start] : self._starts[stop]].tobytes()
+        return self._spellings[self._starts.item(start) : self._starts.item(stop)].tobytes()
 
     def _analyse(self, first: int) -> None:
         """Ask Lucene about the words from number `first` on."""
-        words = self._spelt(first, self._known)[:-1].decode().split(" ")
-        groups = self._analyzer.terms_of_each(words)
-        numbers = self.number([term for group in groups for term in group])
-        starts = list(accumulate(map(len, groups), initial=int(self._term_starts[first])))
-        self._term_starts = _with_room(self._term_starts, self._known + 1)
-        self._term_starts[first : self._known + 1] = starts
-        self._word_terms = _with_room(self._word_terms, starts[-1])
-        self._word_terms[starts[0] : starts[-1]] = numbers
-        self._tally = _with_room(self._tally, len(self.dictionary) + len(self.new_terms))
+        numbers = self.number(
+            self._analyzer.terms_of_words(self._spelt(first, self._known).decode())
+        )
+        self._term_starts = _with_room(self._term_starts, first + len(numbers) + 1)
+        self._word_terms = _with_room(
+            self._word_terms, self._term_starts.item(first) + len(numbers)
+        )
+        self._tally = _with_room(self._tally, len(self.dictionary.terms) + len(self.new_terms))
+        if add_terms(numbers, first, self._term_starts, self._word_terms) != self._known:
+            raise JavaError("Lucene's analyser lost the boundary between two words.")
 
     def _count_whole(self, texts: Sequence[str]) -> TermCounts:
-        lengths, terms, titled = [], [], []
+        lengths, titled = [], []
+        terms: list[str] = []
         counts: list[int] = []
         for text in texts:
             tally = Counter(self._analyzer.terms(text))
             title = set(self._analyzer.terms(text[:end])) if (end := title_end(text)) else set()
             lengths.append(len(tally))
-            terms += self.number(list(tally))
+            terms += tally
             counts += tally.values()
             titled += [term in title for term in tally]
-        columns = np.array(terms, np.int32), np.array(counts, np.int32), np.array(titled, bool)
+        columns = self.number(terms), np.array(counts, np.int32), np.array(titled, bool)
         return TermCounts(offsets(lengths), *columns)
 
 

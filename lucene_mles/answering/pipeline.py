@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from lucene_mles import ragged
 from lucene_mles.analysis.terms import TermCounts
 from lucene_mles.answering.results import Results
-from lucene_mles.documents import BATCH_SIZE, batches
 from lucene_mles.errors import InputError
 from lucene_mles.links.graph import Links, LinkSource
 from lucene_mles.links.linkage import combine, text_features
@@ -20,9 +20,12 @@ from lucene_mles.options import Options
 from lucene_mles.parallel import in_parallel
 from lucene_mles.ragged import Rows
 from lucene_mles.rules.matcher import Firings
-from lucene_mles.scoring.decision import HitRows, apply_rules, decide
+from lucene_mles.scoring.decision import HitRows, decide
 from lucene_mles.scoring.method import Scorer
 from lucene_mles.scoring.shortlist import Exceptions, Shortlist
+
+# A batch is cut into parts by its work, counted in characters.
+WORK_PER_TEXT, LEAST_WORK, MOST_WORK = 500, 50_000, 700_000
 
 
 class Pipeline(NamedTuple):
@@ -64,14 +67,8 @@ class Pipeline(NamedTuple):
     def results(self, texts: list[str], ids: Sequence[str], threads: int) -> Results:
         if len(texts) < 2:
             return Results(self.run(texts, ids), self.model.categories, self.model.names)
-        size = (
-            min(BATCH_SIZE, max(len(texts) // (2 * max(threads, 1)), 128))
-            if threads > 1
-            else BATCH_SIZE
-        )
-        bounds = pairwise(accumulate(map(len, batches(texts, size)), initial=0))
         parts = in_parallel(
-            lambda at: self.run(texts[at], ids[at]), [slice(*each) for each in bounds], threads
+            lambda at: self.run(texts[at], ids[at]), _parts(texts, threads), threads
         )
         return Results(ragged.stack(list(parts)), self.model.categories, self.model.names)
 
@@ -100,7 +97,7 @@ class Pipeline(NamedTuple):
     def firings(self, counts: TermCounts, texts: Sequence[str]) -> Firings:
         if self.model.rules_in_force.rules:
             return self.model.matcher.match(counts, texts)
-        return Firings(np.zeros(counts.size + 1, np.int64), *_NO_FIRINGS)
+        return _no_firings(len(counts.indptr))
 
     def evidence(self, counts: TermCounts, shortlist: Shortlist) -> Rows:
         ends, categories, features = self.scorer.candidates(counts, shortlist)
@@ -123,11 +120,25 @@ class Pipeline(NamedTuple):
         )
 
     def hits(self, variant: str, candidates: Rows, firings: Firings, top: int | None) -> HitRows:
-        cuts, ruled = self.model.cuts[variant], apply_rules(candidates, firings, self.model.closed)
-        return decide(ruled, cuts.thresholds, cuts.strengths, policy_of(variant).scale, top)
+        cuts, scale = self.model.cuts[variant], policy_of(variant).scale
+        return decide(
+            candidates, firings, self.model.closed, cuts.thresholds, cuts.strengths, scale, top
+        )
 
 
-_NO_FIRINGS = np.empty(0, np.int32), np.empty(0, np.float32), np.empty(0, np.int8)
+@lru_cache(8)
+def _no_firings(ends: int) -> Firings:
+    return Firings(
+        np.zeros(ends, np.int64), *(np.empty(0, each) for each in (np.int32, np.float32, np.int8))
+    )
+
+
+def _parts(texts: list[str], threads: int) -> list[slice]:
+    """Of about equal work; small enough for the processor's cache, and several for each thread."""
+    work = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + WORK_PER_TEXT)
+    step = max(min(MOST_WORK, work[-1] // (4 * threads)), LEAST_WORK) if threads > 1 else MOST_WORK
+    bounds = np.unique([0, *np.searchsorted(work, np.arange(step, work[-1], step)), len(texts)])
+    return [slice(*each) for each in pairwise(bounds.tolist())]
 
 
 def with_ancestors(hits: HitRows, lineages: Rows) -> HitRows:

@@ -1,13 +1,15 @@
 """`mles demo`."""
 
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from lucene_mles.cli.classify import show_answer, show_explanation
 from lucene_mles.cli.terminal import say, show
+from lucene_mles.errors import InputError
 
 SAMPLE = Path(__file__).parents[1] / "demo"
 TEXTS = (
@@ -23,8 +25,14 @@ def demo(
     model: Annotated[
         Path | None, Argument(metavar="[MODEL]", help="Keep the model in this directory.")
     ] = None,
+    files: Annotated[
+        Path | None, Option(metavar="DIR", help="Only copy the sample corpus and rules there.")
+    ] = None,
 ) -> None:
     """Train on a small sample corpus, and show categories and a rule at work."""
+    if files:
+        _copy_samples(files)
+        return
     from lucene_mles.categorizer import Categorizer
 
     say("Training. The first run also compiles the kernels, which can take a minute.")
@@ -46,3 +54,14 @@ def demo(
         for category in trained.rules.rules:
             show_explanation(trained.explain(MISLEADING, category)[0])
     show("\nNext: `mles train MODEL CORPUS` on your own documents.")
+
+
+def _copy_samples(folder: Path) -> None:
+    samples = sorted(SAMPLE.iterdir())
+    for file in samples:
+        if (folder / file.name).exists():
+            raise InputError(f"{folder / file.name} exists already. Choose another directory.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in samples:
+        shutil.copyfile(file, folder / file.name)
+    say(f"Wrote {', '.join(file.name for file in samples)} to {folder}.")

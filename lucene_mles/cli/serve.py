@@ -40,7 +40,7 @@ def serve(
     Edits, and reading training text, need the token in MLES_TOKEN, or else the one shown.
     """
     if not all(map(find_spec, EXTRA)):
-        raise InputError('`mles serve` needs an extra: pip install "lucene-mles[serve]".')
+        raise InputError('`mles serve` needs the extra "serve": see docs/installing.md.')
     from lucene_mles.service import limits, server
     from lucene_mles.service.app import create_app
     from lucene_mles.service.state import open_service

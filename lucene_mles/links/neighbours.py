@@ -15,7 +15,6 @@ from lucene_mles import ragged
 from lucene_mles.analysis.terms import TermCounts
 from lucene_mles.links.neighbourhoods import Neighbourhoods
 from lucene_mles.ragged import Rows
-from lucene_mles.scoring.linear import IDF_POWER
 from lucene_mles.scoring.linear_training import train_weights
 from lucene_mles.scoring.method import DENSE_CELLS
 from lucene_mles.scoring.postings import Postings
@@ -24,6 +23,7 @@ from lucene_mles.scoring.statistics import inverse_frequencies
 from lucene_mles.scoring.weighting import Weighting
 
 FEATURES = 11
+IDF_POWER = 0.5
 
 
 class NeighbourWeights(msgspec.Struct, dict=True):

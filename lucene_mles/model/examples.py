@@ -138,7 +138,7 @@ class ExampleReader:
             for each in batch:
                 if isinstance(each, AnalysedBatch):
                     _require_writable(each.terms)
-                    numbers = np.array(self._table.number(each.terms), np.int32)
+                    numbers = self._table.number(each.terms)
                     counts = each.counts._replace(terms=numbers[each.counts.terms])
                     yield self._examples(each.documents, counts)
 

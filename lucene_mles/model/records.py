@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from lucene_mles import ragged
+from lucene_mles.analysis.analyzer import analyzer_for
 from lucene_mles.analysis.config import IndexConfig
 from lucene_mles.analysis.terms import TermCounts, TermDictionary
 from lucene_mles.analysis.word_table import Words
@@ -119,6 +120,11 @@ def _snapshot_of(records: Iterable[memoryview], base: Snapshot | None) -> Snapsh
     for name in ("settings", *(() if base else _WHOLE)):
         require(0 in bodies[name], f"the {name} record is missing")
     config, categories, terms, slots, changes = unpack(bodies["settings"][0], _Settings)
+    whole = {
+        name: unpack(bodies[name][0], kind) if bodies[name] else getattr(base, name)
+        for name, kind in _WHOLE.items()
+    }
+    analyzer_for(config).warm_up(whole["words"].spellings)  # While the kernels are loaded.
     dictionary = _dictionary(bodies["terms"], base.dictionary if base else TermDictionary(), terms)
     examples = _examples(bodies["examples"], base.examples if base else Examples.joined([]), slots)
     ids, meta_documents, weights = _categories(bodies["category"], base, categories)
@@ -128,10 +134,6 @@ def _snapshot_of(records: Iterable[memoryview], base: Snapshot | None) -> Snapsh
         documents, counts, labels = slots - examples.ids.count(""), examples.counts, examples.labels
         statistics = Statistics(config, terms, documents, counts, labels, meta_documents, weights)
         scorers = scorers_for(statistics)
-    whole = {
-        name: unpack(bodies[name][0], kind) if bodies[name] else getattr(base, name)
-        for name, kind in _WHOLE.items()
-    }
     return Snapshot(
         dictionary, categories=ids, examples=examples, scorers=scorers, changes=changes, **whole
     )

@@ -15,17 +15,21 @@ from lucene_mles.scoring.knn import Knn
 from lucene_mles.scoring.linear import Linear
 from lucene_mles.scoring.logistic import fit_logistic
 from lucene_mles.scoring.method import Contributions, Scale, Scorer
+from lucene_mles.scoring.selection import best_entries
 from lucene_mles.scoring.shortlist import Shortlist
+from lucene_mles.scoring.statistics import MANY_CATEGORIES
 
 HALF_RARE = 20  # The size of a category that is half rare and half common.
+# Among many categories, a text's weaker terms have the longest postings and change the least.
+FEW_TERMS = 40
 PULL = 1.0
 ON_TOPIC_SHARE = 0.97  # Of right answers, those whose texts do not count as strange.
 FEWEST_ON_TOPIC = 100
 # For documents and for queries. Fitted on many small models, each tested on documents that it had
 # not seen, from the training splits of a news, an encyclopedia and a software corpus.
 _TYPICAL = [
-    [3.5, 0.5, 0.9, 7.3, 3.1, 0, 0.3, 4.1, 0.8, 0, 4, 0, -0.6, -0.2, 0.8, 3, -0.4, -6.5],
-    [3.1, 0.5, 3.5, 2.7, 0, 0, 0, 3.1, 0.7, 0, 4, 0, -1.2, 0, -0.3, -0.4, -0.8, -0.1],
+    [2.7, 0.5, 1.2, 7.2, 3.5, 0, 0, 4.4, 0.6, 0, 4, 0, -0.5, -0.1, 0.7, 3.3, -0.4, -6.7],
+    [2.7, 0.5, 3.4, 2.6, 0, 0, 0, 3.6, 0.8, 0, 4, 0, -1, 0, -0.6, -0.3, -0.9, -0.1],
 ]
 # More evidence for a category never makes it less likely, so explanations keep their signs.
 # A near copy of a rare category's examples is decisive, though cross-validation seldom sees one.
@@ -42,6 +46,9 @@ class Blend(Scorer):
     def __init__(self, knn: Knn, linear: Linear) -> None:
         super().__init__(knn.statistics)
         self._knn, self._linear = knn, linear
+        self._query_size = knn.statistics.config.query_size
+        if knn.statistics.categories > MANY_CATEGORIES:
+            self._query_size = min(self._query_size, FEW_TERMS)
 
     @classmethod
     def fit(cls, held_out: Rows, truth: np.ndarray) -> np.ndarray:
@@ -82,8 +89,11 @@ class Blend(Scorer):
         mixed = parameters[0] + features[columns.SHORTNESS] * (parameters[1] - parameters[0])
         parts = features[: columns.WEIGHED] * mixed[: columns.WEIGHED]
         amounts = dict.fromkeys(counts.terms.tolist(), 0.0)
-        for source, own in ((self._linear, columns.LINEAR), (self._knn, columns.KNN)):
-            terms, shares, _ = source.contributions(counts, category, parameters)
+        for source, (_, terms, values), own in (
+            (self._linear, self._linear.query(counts), columns.LINEAR),
+            (self._knn, best_entries(self._knn.weighting(counts), self._query_size), columns.KNN),
+        ):
+            shares = values * source.postings.column(terms, category)
             scale = parts[own].sum() / (shares.sum() or 1)
             for term, share in zip(terms.tolist(), shares.tolist(), strict=True):
                 amounts[term] += scale * share
@@ -98,23 +108,21 @@ class Blend(Scorer):
             others["off topic"] = -lost
         return Contributions(counts.terms, np.array(list(amounts.values())), others)
 
-    @cached_property
-    def _priors(self) -> np.ndarray:
-        """Per category: how rare it is, from 0 to 1; the logarithm of their number; and 1."""
-        sizes = self.statistics.sizes
-        rare, rivals = HALF_RARE / (HALF_RARE + sizes), np.log(max(np.count_nonzero(sizes), 1))
-        return np.column_stack(np.broadcast_arrays(rare, rivals, 1)).astype(np.float32)
-
-    @cached_property
-    def _rarities(self) -> np.ndarray:
-        """Each term's idf, as a share of an unknown term's."""
-        return (self.statistics.idf / self.statistics.idf[-1]).astype(np.float32)
-
     def _block(self, counts: TermCounts, shortlist: Shortlist) -> Rows:
-        margins, cosines = self._linear.sums(counts), self._knn.sums(counts)
-        ranks, bests = columns.rank(margins, cosines)
-        ends, categories = self._choose(ranks, counts, shortlist)
-        features = columns.describe(
-            margins, cosines, bests, self._priors, self._rarities, *counts[:3], ends, categories
+        size, closed, exceptions = shortlist
+        return Rows(*columns.candidates(*counts, self._arrays, size, closed, tuple(exceptions)))
+
+    @cached_property
+    def _arrays(self) -> tuple[object, ...]:
+        statistics, sizes = self.statistics, self.statistics.sizes
+        rare, rivals = HALF_RARE / (HALF_RARE + sizes), np.log(max(np.count_nonzero(sizes), 1))
+        return (
+            self._linear.weighting.arrays,
+            tuple(self._linear.postings),
+            self._knn.weighting.arrays,
+            tuple(self._knn.postings),
+            self._query_size,
+            statistics.is_known,
+            np.column_stack(np.broadcast_arrays(rare, rivals, 1)).astype(np.float32),
+            (statistics.idf / statistics.idf[-1]).astype(np.float32),
         )
-        return Rows(ends, categories, features)

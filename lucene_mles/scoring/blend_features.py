@@ -1,8 +1,14 @@
 """What the blend knows about a candidate, and the kernel that turns it into log-odds."""
 
+from typing import Any
+
 import numpy as np
 
-from lucene_mles.compiled import fast_kernel, uint64
+from lucene_mles.compiled import fast_kernel, kernel, uint64
+from lucene_mles.scoring.postings import multiply
+from lucene_mles.scoring.selection import keep_best
+from lucene_mles.scoring.shortlist import choose
+from lucene_mles.scoring.weighting import weigh
 
 # The columns that the logistic model weighs, by what they stand for.
 LINEAR, KNN, RIVALS, PRIOR = slice(0, 6), slice(6, 12), slice(12, 15), slice(15, 18)
@@ -17,8 +23,41 @@ KNN_IN_SHORTLIST = np.float32(0.5)
 OFF_TOPIC_SLOPE = np.float32(70)
 
 
+@kernel
+def candidates(
+    text_ends: np.ndarray,
+    terms: np.ndarray,
+    counts: np.ndarray,
+    titled: np.ndarray,
+    model: tuple[Any, ...],
+    size: int,
+    closed: np.ndarray,
+    exceptions: tuple[np.ndarray, ...],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Both sources' sums, the shortlist and its features, in one call.
+
+    For a single text, a call from Python for each step would take longer than all their work.
+    """
+    linear_weighting, linear, knn_weighting, knn, query_size, is_known, priors, rarities = model
+    margins = multiply(
+        text_ends, terms, weigh(text_ends, terms, counts, titled, *linear_weighting), *linear
+    )
+    vectors = weigh(text_ends, terms, counts, titled, *knn_weighting)
+    query_ends, query_terms, query = keep_best(text_ends, terms, vectors, query_size, 0.0)
+    cosines = multiply(query_ends, query_terms, query, *knn)
+    ranks, bests = _rank(margins, cosines)
+    ends, categories = choose(ranks, text_ends, terms, is_known, size, closed, *exceptions)
+    return (
+        ends,
+        categories,
+        _describe(
+            margins, cosines, bests, priors, rarities, text_ends, terms, counts, ends, categories
+        ),
+    )
+
+
 @fast_kernel
-def rank(margins: np.ndarray, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _rank(margins: np.ndarray, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What the shortlist goes by, and each text's best margin and cosine."""
     ranks, bests = np.empty_like(margins), np.empty((len(margins), 2), np.int32)
     margin_bits, cosine_bits = margins.view(np.int32), cosines.view(np.int32)
@@ -35,7 +74,7 @@ def rank(margins: np.ndarray, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 @fast_kernel
-def describe(
+def _describe(
     margins: np.ndarray,
     cosines: np.ndarray,
     bests: np.ndarray,
@@ -49,8 +88,9 @@ def describe(
 ) -> np.ndarray:
     """Candidates x columns. Each measure comes twice: as far as the category is rare, and common.
 
-    `priors` has each category's `PRIOR` columns, of which the first is how rare it is. A text's
-    strangeness is the mean of its words' `rarities`.
+    `priors` has each category's `PRIOR` columns: how rare it is, from 0 to 1; the logarithm of the
+    number of categories; and 1. A text's strangeness is the mean of its words' `rarities`, which
+    are their idf as a share of an unknown term's.
     """
     features = np.empty((len(categories), WEIGHED + 3), np.float32)
     one, tenth = np.float32(1), np.float32(0.1)

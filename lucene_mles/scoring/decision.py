@@ -42,10 +42,18 @@ def apply_rules(candidates: Rows, firings: tuple[np.ndarray, ...], closed: np.nd
 
 
 def decide(
-    ruled: Ruled, thresholds: np.ndarray, strengths: np.ndarray, scale: Scale, top: int | None
+    candidates: Rows,
+    firings: tuple[np.ndarray, ...],
+    closed: np.ndarray,
+    thresholds: np.ndarray,
+    strengths: np.ndarray,
+    scale: Scale,
+    top: int | None,
 ) -> HitRows:
-    """The `top` best candidates (RCut), or without `top` the assigned ones (SCut)."""
-    return HitRows(*_decide(*ruled, thresholds, strengths, int(scale), top or 0))
+    """Under the rules, the `top` best candidates (RCut), or else the assigned ones (SCut)."""
+    return HitRows(
+        *_decide((*candidates, *firings, closed), thresholds, strengths, int(scale), top or 0)
+    )
 
 
 @kernel
@@ -112,16 +120,13 @@ def _join(
 
 @kernel
 def _decide(
-    ends: np.ndarray,
-    categories: np.ndarray,
-    evidence: np.ndarray,
-    log_boosts: np.ndarray,
-    included: np.ndarray,
+    unruled: tuple[np.ndarray, ...],
     thresholds: np.ndarray,
     strengths: np.ndarray,
     scale: int,
     top: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    ends, categories, evidence, log_boosts, included = _join(*unruled)
     hit_ends, hits = np.zeros_like(ends), np.empty_like(categories)
     scores, assigned = np.empty(len(hits), np.float64), np.empty(len(hits), np.bool_)
     for text in range(len(ends) - 1):

@@ -18,7 +18,7 @@ class Knn(RelativeMethod):
     floor_share = 0.15
 
     def query(self, counts: TermCounts) -> Rows:
-        return best_entries(self._weighting(counts), self.statistics.config.query_size)
+        return best_entries(self.weighting(counts), self.statistics.config.query_size)
 
     def matrix(self) -> Rows:
         """Each meta-document's counts x idf, at unit length."""
@@ -30,7 +30,7 @@ class Knn(RelativeMethod):
         return _unit_vectors(*self.statistics.meta_documents, self.statistics.idf)[1]
 
     @cached_property
-    def _weighting(self) -> Weighting:
+    def weighting(self) -> Weighting:
         statistics = self.statistics
         return Weighting(statistics.idf, statistics.is_known, statistics.config.title_weight)
 

@@ -10,7 +10,7 @@ from lucene_mles.scoring.method import Contributions, Method, Scale
 from lucene_mles.scoring.svm import BIAS
 from lucene_mles.scoring.weighting import Weighting
 
-IDF_POWER = 0.3  # Training also scales each term per category, so the full idf is too much.
+IDF_POWER = 0.2  # Training also scales each term per category, so the full idf is too much.
 STRETCH = 0.2  # Long texts overlap little, and at unit length would be underfitted.
 LOG_ODDS_PER_MARGIN = np.float32(4)  # Roughly; it gives rules the same reach as elsewhere.
 
@@ -21,7 +21,7 @@ class Linear(Method):
     default_threshold = float(-0.6 * LOG_ODDS_PER_MARGIN)
 
     def query(self, counts: TermCounts) -> Rows:
-        return self._weighting(counts)
+        return self.weighting(counts)
 
     def matrix(self) -> Rows:
         return self.statistics.weights
@@ -39,7 +39,7 @@ class Linear(Method):
         return super().contributions(counts, category, parameters)._replace(others={"bias": BIAS})
 
     @cached_property
-    def _weighting(self) -> Weighting:
+    def weighting(self) -> Weighting:
         statistics, config = self.statistics, self.statistics.config
         idf = statistics.idf**IDF_POWER
         title_weight = (1 + config.title_weight) / 2  # The title is part of the lead as well.

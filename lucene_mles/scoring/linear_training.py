@@ -14,13 +14,15 @@ from lucene_mles.parallel import in_parallel
 from lucene_mles.ragged import Rows, take
 from lucene_mles.scoring.postings import Postings, multiply
 from lucene_mles.scoring.selection import best_places
+from lucene_mles.scoring.statistics import MANY_CATEGORIES
 from lucene_mles.scoring.svm import solve
 
 NEGATIVES_IN_ALL = 3_000_000  # Shared among the categories, in each round.
 FEWEST_NEGATIVES = 100
 NEGATIVES_PER_POSITIVE = 10
 QUERY_SIZES = (30, 100)  # Of the two rounds.
-PRUNING = 0.25  # Weights under this share of their root mean square are dropped.
+# Weights under this share of their root mean square are dropped.
+PRUNING, HARD_PRUNING = 0.25, 0.75
 CATEGORIES_PER_TASK = 64
 
 
@@ -30,12 +32,15 @@ def train_weights(
     """Yield the weights of `categories`, in blocks. `positives` lists every category's examples."""
     negatives = max(NEGATIVES_IN_ALL // max(positives.size, 1), FEWEST_NEGATIVES)
     frequencies = np.bincount(vectors.indices, minlength=terms).astype(np.int32)
+    pruning = HARD_PRUNING if positives.size > MANY_CATEGORIES else PRUNING
     needs_index = 4 * negatives < vectors.size
     index = Postings.invert(vectors if needs_index else take(vectors, categories[:0]), terms)
 
     def train(block: np.ndarray) -> Rows:
         ends, examples, _ = take(positives, block)
-        return Rows(*_train(*vectors, frequencies, tuple(index), ends, examples, negatives))
+        return Rows(
+            *_train(*vectors, frequencies, tuple(index), ends, examples, negatives, pruning)
+        )
 
     tasks = max(min(len(categories), 8), len(categories) // CATEGORIES_PER_TASK, 1)
     return in_parallel(train, np.array_split(categories, tasks))
@@ -51,6 +56,7 @@ def _train(
     ends: np.ndarray,
     members: np.ndarray,
     negatives: int,
+    pruning: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     size, plain_scale = len(indptr) - 1, np.float32(np.log(2) ** 2)
     weights = np.zeros(len(frequencies), np.float32)
@@ -94,7 +100,7 @@ def _train(
         for example in examples[:count]:
             is_chosen[example] = False
         kept_terms, kept, kept_ends[category + 1] = _prune(
-            weights, kept_terms, kept, kept_ends[category]
+            weights, kept_terms, kept, kept_ends[category], pruning
         )
     return kept_ends, kept_terms[: kept_ends[-1]].copy(), kept[: kept_ends[-1]].copy()
 
@@ -124,7 +130,7 @@ def _nearest(
 
 @kernel
 def _prune(
-    weights: np.ndarray, terms: np.ndarray, kept: np.ndarray, end: int
+    weights: np.ndarray, terms: np.ndarray, kept: np.ndarray, end: int, pruning: float
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """Move the weights worth keeping to `terms[end:]` and `kept[end:]`, grown if need be."""
     used = np.nonzero(weights)[0]
@@ -134,7 +140,7 @@ def _prune(
     squares = 0.0
     for term in used:
         squares += weights[term] ** 2
-    least = PRUNING * np.sqrt(squares / max(len(used), 1))
+    least = pruning * np.sqrt(squares / max(len(used), 1))
     for term in used:
         terms[end], kept[end] = term, weights[term]
         end += abs(weights[term]) >= least

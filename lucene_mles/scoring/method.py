@@ -68,8 +68,8 @@ class Scorer(ABC):
 
     def candidates(self, counts: TermCounts, shortlist: Shortlist) -> Rows:
         """Each text's shortlisted categories, with a row of features for each."""
-        step = DENSE_CELLS // (self.statistics.categories + 1) + 1
-        if counts.size <= step:
+        step = DENSE_CELLS // (len(shortlist.closed) + 1) + 1
+        if len(counts.indptr) - 1 <= step:
             return self._block(counts, shortlist)
         blocks = []
         for start in range(0, counts.size, step):
@@ -81,13 +81,6 @@ class Scorer(ABC):
     @abstractmethod
     def _block(self, counts: TermCounts, shortlist: Shortlist) -> Rows:
         """`candidates` for few enough texts that all their sums fit in a dense matrix."""
-
-    def _choose(
-        self, ranks: np.ndarray, counts: TermCounts, shortlist: Shortlist
-    ) -> tuple[np.ndarray, np.ndarray]:
-        size, closed, exceptions = shortlist
-        is_known = self.statistics.is_known
-        return choose(ranks, counts.indptr, counts.terms, is_known, size, closed, *exceptions)
 
 
 class Method(Scorer):
@@ -122,5 +115,6 @@ class Method(Scorer):
         return self._gathered(self.sums(counts), counts, shortlist)
 
     def _gathered(self, sums: np.ndarray, counts: TermCounts, shortlist: Shortlist) -> Rows:
-        ends, categories = self._choose(sums, counts, shortlist)
+        (size, closed, exceptions), is_known = shortlist, self.statistics.is_known
+        ends, categories = choose(sums, *counts[:2], is_known, size, closed, *exceptions)
         return Rows(ends, categories, gather(sums, ends, categories))

@@ -56,11 +56,11 @@ def best_places(values: np.ndarray, count: int, floor: float, places: np.ndarray
 
 def best_entries(rows: Rows, count: int, floor: float = 0.0) -> Rows:
     """The best `count` entries above `floor` of each row."""
-    return Rows(*_best_entries(*rows, count, floor))
+    return Rows(*keep_best(*rows, count, floor))
 
 
 @kernel
-def _best_entries(
+def keep_best(
     indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, count: int, floor: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     ends = np.zeros_like(indptr)

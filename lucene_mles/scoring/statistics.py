@@ -9,6 +9,8 @@ from lucene_mles.analysis.config import IndexConfig
 from lucene_mles.analysis.terms import TermCounts
 from lucene_mles.ragged import Rows, take
 
+MANY_CATEGORIES = 2000  # Beyond this, the length of postings decides the time that a text takes.
+
 
 @dataclass(frozen=True)
 class Statistics:

@@ -28,15 +28,16 @@ class Weighting:
         lead_weight: float = 1,
         stretch: float = 0,
     ) -> None:
-        self._signed_idf = np.where(is_known, idf, -idf).astype(np.float32)
-        self._shape = np.array([title_weight - 1, (lead_weight - 1) * LEAD, stretch], np.float32)
+        signed_idf = np.where(is_known, idf, -idf).astype(np.float32)
+        shape = np.array([title_weight - 1, (lead_weight - 1) * LEAD, stretch], np.float32)
+        self.arrays = signed_idf, shape  # For `weigh`.
 
     def __call__(self, counts: TermCounts) -> Rows:
-        return Rows(counts.indptr, counts.terms, _weigh(*counts, self._signed_idf, self._shape))
+        return Rows(counts.indptr, counts.terms, weigh(*counts, *self.arrays))
 
 
 @fast_kernel
-def _weigh(
+def weigh(
     indptr: np.ndarray,
     terms: np.ndarray,
     counts: np.ndarray,

@@ -164,7 +164,7 @@ def test_mistakes_get_one_message_on_the_driver(adapter, spark, frame, news_mode
 def test_a_missing_extra_gets_one_message(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspark", None)
     monkeypatch.delitem(sys.modules, "lucene_mles.adapters.spark", raising=False)
-    with pytest.raises(MlesError, match=r"lucene-mles\[spark\]"):
+    with pytest.raises(MlesError, match='the extra "spark"'):
         import_module("lucene_mles.adapters.spark")
 
 

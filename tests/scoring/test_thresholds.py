@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lucene_mles.scoring.decision import Ruled, decide, rescale
+from lucene_mles.ragged import Rows
+from lucene_mles.scoring.decision import decide, rescale
 from lucene_mles.scoring.method import Scale
 from lucene_mles.scoring.scut import best_cut
 from lucene_mles.scoring.thresholds import Column, Policy, fit_column
@@ -61,10 +62,11 @@ def test_hits_are_sorted_scores_in_the_unit_range_on_the_right_side_of_a_half(
     random = np.random.default_rng(seed)
     evidence, thresholds = -random.exponential(2, (2, size)).astype(np.float32) - np.float32(0.01)
     boosts, strengths = (random.integers(0, 3, (2, size)) * [[2], [1]]).astype(np.float32)
-    ruled = Ruled(
-        np.array([0, size]), np.arange(size, dtype=np.int32), evidence, boosts, np.zeros(size, bool)
+    row = np.array([0, size]), np.arange(size, dtype=np.int32)
+    firings, closed = (*row, boosts, np.zeros(size, np.int8)), np.zeros(size, bool)
+    _, categories, scores, assigned = decide(
+        Rows(*row, evidence), firings, closed, thresholds, strengths, scale, top
     )
-    _, categories, scores, assigned = decide(ruled, thresholds, strengths, scale, top)
     passes = evidence + strengths * boosts >= thresholds
     assert len(scores) == (min(top, size) if top else passes.sum())
     assert (np.diff(scores) <= 0).all()

@@ -58,7 +58,7 @@ def test_a_busy_port_gets_one_message(mles, news_model):
 
 def test_a_missing_extra_gets_one_message(mles, news_model, monkeypatch):
     monkeypatch.setattr(serve, "EXTRA", ["a_package_that_is_not_installed"])
-    assert "lucene-mles[serve]" in one_message(mles("serve", news_model.path))
+    assert 'the extra "serve"' in one_message(mles("serve", news_model.path))
 
 
 def test_a_missing_model_or_two_of_one_name_get_one_message(mles, news_model, tmp_path):

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from lucene_mles.errors import MlesError
 
 if find_spec("opensearchpy") is None:
-    raise MlesError('OpenSearch needs an extra: pip install "lucene-mles[opensearch]".')
+    raise MlesError('OpenSearch needs the extra "opensearch": see docs/installing.md.')
 
 from lucene_mles.adapters.opensearch.actions import tag_actions
 from lucene_mles.adapters.opensearch.mapping import put_mapping, tag_mapping

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from lucene_mles.errors import MlesError
 
 if not all(map(find_spec, ("pyspark", "pyarrow", "pandas"))):
-    raise MlesError('Spark needs an extra: pip install "lucene-mles[spark]".')
+    raise MlesError('Spark needs the extra "spark": see docs/installing.md.')
 
 from lucene_mles.adapters.spark.tagging import tag_dataframe
 from lucene_mles.adapters.spark.training import train_dataframe

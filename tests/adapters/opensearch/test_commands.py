@@ -46,7 +46,7 @@ def test_a_missing_extra_gets_one_message(mles, monkeypatch):
     monkeypatch.delitem(sys.modules, "lucene_mles.adapters.opensearch", raising=False)
     run = mles("opensearch", "query", "model", QUERY)
     assert run.code == 1
-    assert run.err == 'Error: OpenSearch needs an extra: pip install "lucene-mles[opensearch]".\n'
+    assert run.err == 'Error: OpenSearch needs the extra "opensearch": see docs/installing.md.\n'
 
 
 def test_the_example_runs(url):
