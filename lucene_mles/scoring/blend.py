@@ -31,6 +31,7 @@ _TYPICAL = [
     [2.7, 0.5, 1.2, 7.2, 3.5, 0, 0, 4.4, 0.6, 0, 4, 0, -0.5, -0.1, 0.7, 3.3, -0.4, -6.7],
     [2.7, 0.5, 3.4, 2.6, 0, 0, 0, 3.6, 0.8, 0, 4, 0, -1, 0, -0.6, -0.3, -0.9, -0.1],
 ]
+MOST_RIVALS = 50  # The most categories in those models. The prior falls no further beyond it.
 # More evidence for a category never makes it less likely, so explanations keep their signs.
 # A near copy of a rare category's examples is decisive, though cross-validation seldom sees one.
 _LEAST = [0.5] * 2 + [0] * 8 + [4, 0] + [-np.inf] * 6
@@ -115,7 +116,10 @@ class Blend(Scorer):
     @cached_property
     def _arrays(self) -> tuple[object, ...]:
         statistics, sizes = self.statistics, self.statistics.sizes
-        rare, rivals = HALF_RARE / (HALF_RARE + sizes), np.log(max(np.count_nonzero(sizes), 1))
+        rare, rivals = (
+            HALF_RARE / (HALF_RARE + sizes),
+            np.log(np.clip(np.count_nonzero(sizes), 1, MOST_RIVALS)),
+        )
         return (
             self._linear.weighting.arrays,
             tuple(self._linear.postings),

@@ -62,6 +62,8 @@ class TaggingIndexer:
         require_free(Path(self.index_dir), overwrite or append or "-append" in args)
         self._failure = f"{self.index_dir} could not be written"
         with calling(self._failure):
+            # Java's working directory is the one that the process had when the JVM started.
+            args += ["-index", str(Path(self.index_dir).absolute())]
             args += ["-input", "", "-collection", "JsonCollection", *["-append"] * append]
             anserini = java("io.anserini.index.SimpleIndexer")(args)
             self._writer = anserini.writer

@@ -84,3 +84,10 @@ def test_a_hosts_document_gets_the_new_tags_in_place_of_the_old(news_model):
     add_tags(document, news_model.classify("wheat harvest", top=1))
     assert [each.utf8ToString() for each in document.getBinaryValues("category")] == ["farming"]
     assert len(document.getFields("category_scores")) == 1
+
+
+def test_a_relative_path_follows_a_change_of_directory(news_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with TaggingIndexer(news_model, "index") as indexer:
+        indexer.add_doc_dict({"id": "1", "contents": "wheat harvest"})
+    assert list((tmp_path / "index").glob("segments_*"))
