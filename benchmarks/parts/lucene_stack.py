@@ -21,7 +21,7 @@ from lucene_mles.parallel import CORES
 
 LUCENE_8 = Path("/usr/share/java")  # From Debian's liblucene8-java.
 OPTIONS = ["-storePositions", "-storeDocvectors", "-storeRaw"]  # As in Pyserini's guide.
-ROUNDS = 3
+ROUNDS = 7
 
 
 def run() -> Iterator[Figure]:
@@ -87,6 +87,10 @@ def querying(model_path: Path, index: Path) -> list[Figure]:
         return [
             Figure("Pyserini BM25 search, median us", search),
             Figure("Categorising a query, median us", categorize, at_most=bound),
+            Figure(
+                "Categorising a query whose words were seen before, median us",
+                microseconds(searcher.categorize, 2000),
+            ),
             Figure(
                 "Boosted search with its hits' tags, median us", microseconds(searcher.search, 500)
             ),

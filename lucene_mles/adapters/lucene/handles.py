@@ -56,14 +56,18 @@ def run_loop(loop: JavaObject, jsons: list[str], fields: list[JavaObject]) -> No
         "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/Class;"
         "Ljava/lang/invoke/MethodHandle;[Ljava/lang/Object;)Ljava/lang/Object;",
     )
-    invoke(None, "", result_type, loop, [java_list(jsons), java_list(fields)])
+    invoke(
+        None, "", result_type, loop, [java_list(jsons), java_list(fields)], pass_by_reference=False
+    )
 
 
 def java_list(items: list[JavaObject]) -> JavaObject:
-    """In one call, and without `jvm.exclusive`."""
+    """In one call, without `jvm.exclusive`, and without pyjnius copying the items back."""
     jvm.attach()
     signature = "([Ljava/lang/Object;)Ljava/util/List;"
-    return jvm.static_method("java.util.Arrays", "asList", signature)(items)
+    return jvm.static_method("java.util.Arrays", "asList", signature)(
+        items, pass_by_reference=False
+    )
 
 
 def _method(owner: str, name: str, descriptor: str, *, static: bool = False) -> JavaObject:
