@@ -45,7 +45,7 @@ def train(corpus: str) -> float:
         _prepare(corpus)
         _annif(corpus, "load-vocab", corpus, "subjects.csv")
         seconds = harness.seconds(
-            lambda: _annif(corpus, "train", corpus, "train.jsonl", "--jobs", str(CORES))
+            lambda: _annif(corpus, "train", corpus, "train.tsv", "--jobs", str(CORES))
         )
         record.write_text(json.dumps(seconds))
     return json.loads(record.read_text())
@@ -112,10 +112,11 @@ def _prepare(corpus: str) -> None:
     uris = {label: URI + quote(label, safe="") for label in labels}
     with (home / "subjects.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("uri", "label_en"), *zip(uris.values(), uris, strict=True)])
-    with (home / "train.jsonl").open("w") as file:
+    # As TSV: Annif reads JSON Lines several times more slowly than it trains on them.
+    with (home / "train.tsv").open("w", encoding="utf-8") as file:
         for document in documents:
-            subjects = [{"uri": uris[label]} for label in document.labels]
-            print(json.dumps({"text": document.text, "subjects": subjects}), file=file)
+            subjects = " ".join(f"<{uris[label]}>" for label in document.labels)
+            print(" ".join(document.text.split()), subjects, sep="\t", file=file)
 
 
 def _setting(corpus: str) -> dict:

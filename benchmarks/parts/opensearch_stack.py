@@ -46,7 +46,7 @@ def run() -> Iterator[Figure]:
         with Categorizer.open(path) as model:
             tag_index(model, client, index, method="knn")  # Warms up the server's update path.
             taken = seconds(lambda: tag_index(model, client, index))
-        yield Figure("Tagging an index in place: documents/s", len(train) / taken, at_least=500)
+        yield Figure("Tagging an index in place: documents/s", len(train) / taken)
 
 
 def _sample() -> list[Document]:

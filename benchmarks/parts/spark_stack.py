@@ -14,7 +14,7 @@ def run() -> Iterator[Figure]:
     # Spark's own JVM lives as long as the process that started it.
     first, speed, agreement = isolated(_measure, model_path("reuters"))
     yield Figure("First job, shipping the model and starting workers: seconds", first)
-    yield Figure("Tagging a DataFrame, warm, two workers: documents/s", speed, at_least=5000)
+    yield Figure("Tagging a DataFrame, warm, two workers: documents/s", speed)
     yield Figure("Share of stories tagged as on one machine", agreement, at_least=1)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from lucene_mles.cli.parameters import (
+    Ancestors,
     Engine,
     Json,
     LinkModel,
@@ -47,7 +48,7 @@ def classify(
     engine: Engine = "compiled",
     links_file: LinksFile = None,
     link_model: LinkModel = None,
-    ancestors: Annotated[bool, Option("--ancestors", help="Add the broader categories.")] = False,
+    ancestors: Ancestors = False,
     explain: Annotated[
         bool, Option("--explain", help="Show the words, rules and links that counted.")
     ] = False,
@@ -65,6 +66,8 @@ def classify(
     from lucene_mles.parallel import CORES
 
     method = checked_options(method, top, engine, link_model).method
+    if text == "-" and input is None:
+        text, input = None, text
     if text is not None and input is not None:
         raise InputError("Give a text or --input, not both.")
     if text is None and input is None and sys.stdin.isatty():

@@ -7,8 +7,22 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from lucene_mles.cli.parameters import Json, Method, Model, Reading, Top, open_model
+from lucene_mles.cli.parameters import (
+    Ancestors,
+    Config,
+    FirstRules,
+    Json,
+    Language,
+    Method,
+    Model,
+    Overwrite,
+    Reading,
+    Top,
+    Vocab,
+    open_model,
+)
 from lucene_mles.cli.terminal import counted, progress_shown, say, show, show_json, show_table
+from lucene_mles.cli.train import summarise
 from lucene_mles.options import one_of
 
 if TYPE_CHECKING:
@@ -54,15 +68,11 @@ def train(
     label_separator: Annotated[
         str | None, Option(metavar="TEXT", help="What parts the labels in a string.")
     ] = None,
-    language: Annotated[
-        str | None, Option(metavar="CODE", help="Such as de or ja.  [default: en]")
-    ] = None,
-    config: Annotated[str, Option(metavar="NAME|FILE", help="An index configuration.")] = "default",
-    rules: Annotated[str | None, Option(metavar="NAME|FILE", help="Rules to start with.")] = None,
-    vocab: Annotated[Path | None, Option(metavar="FILE", help="SKOS, TSV or Annif's CSV.")] = None,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace the model that is there.")
-    ] = False,
+    language: Language = None,
+    config: Config = "default",
+    rules: FirstRules = None,
+    vocab: Vocab = None,
+    overwrite: Overwrite = False,
     ca_certs: CaCerts = None,
     insecure: Insecure = False,
 ) -> None:
@@ -85,9 +95,7 @@ def train(
                 progress=progress,
             )
     with trained:
-        info = trained.info()
-    categories = counted(info.categories, "category", "categories")
-    say(f"{model}: {categories} from {counted(info.examples, 'example')}.")
+        summarise(trained, None)
 
 
 @app.command()
@@ -100,7 +108,7 @@ def tag(
     title_column: TitleField = None,
     field: Field = "category",
     method: Method = None,
-    ancestors: Annotated[bool, Option("--ancestors", help="Add the broader categories.")] = False,
+    ancestors: Ancestors = False,
     retag: Annotated[
         bool, Option("--retag", help="Also the documents that this model has tagged.")
     ] = False,

@@ -35,6 +35,12 @@ LinkModelToFit = Annotated[str | None, _choice(LINK_MODELS, "Fit only this link 
 LinkDirection = Annotated[str, _choice(LINK_DIRECTIONS, "The links that the network reads.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="[default: all cores]")]
 Encoding = Annotated[str, Option(metavar="NAME", help="The input files' encoding.")]
+Language = Annotated[str | None, Option(metavar="CODE", help="Such as de or ja.  [default: en]")]
+Config = Annotated[str, Option(metavar="NAME|FILE", help="An index configuration.")]
+FirstRules = Annotated[str | None, Option(metavar="NAME|FILE", help="Rules to start with.")]
+Vocab = Annotated[Path | None, Option(metavar="FILE", help="SKOS, TSV or Annif's CSV.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the model that is there.")]
+Ancestors = Annotated[bool, Option("--ancestors", help="Add the broader categories.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

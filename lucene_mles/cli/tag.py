@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from lucene_mles.cli.parameters import (
+    Ancestors,
     Method,
     Model,
     Reading,
@@ -37,7 +38,7 @@ def tag(
     field: TagField = "category",
     method: Method = None,
     top: Top = None,
-    ancestors: Annotated[bool, Option("--ancestors", help="Add the broader categories.")] = False,
+    ancestors: Ancestors = False,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace the index that is at --output.")
     ] = False,

@@ -8,11 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from lucene_mles.cli.parameters import (
+    Config,
+    FirstRules,
+    Language,
     LinkDirection,
     LinkModelToFit,
     LinksFile,
     Model,
+    Overwrite,
     Reading,
+    Vocab,
     open_model,
     with_reading,
 )
@@ -38,18 +43,14 @@ def train(
     labels: Annotated[
         str | None, Option(metavar="FILE", help="Ids and labels, if the index stores no labels.")
     ] = None,
-    language: Annotated[
-        str | None, Option(metavar="CODE", help="Such as de or ja.  [default: en]")
-    ] = None,
-    config: Annotated[str, Option(metavar="NAME|FILE", help="An index configuration.")] = "default",
-    rules: Annotated[str | None, Option(metavar="NAME|FILE", help="Rules to start with.")] = None,
-    vocab: Annotated[Path | None, Option(metavar="FILE", help="SKOS, TSV or Annif's CSV.")] = None,
+    language: Language = None,
+    config: Config = "default",
+    rules: FirstRules = None,
+    vocab: Vocab = None,
     links_file: LinksFile = None,
     link_model: LinkModelToFit = None,
     link_direction: LinkDirection = "in",
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace the model that is there.")
-    ] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Train a model on labelled documents from files or an index, a vocabulary, or both."""
     from lucene_mles.analysis.config import load_config
@@ -89,7 +90,7 @@ def train(
             progress=progress,
         )
     with trained:
-        _summarise(trained, links)
+        summarise(trained, links)
 
 
 @with_reading
@@ -107,10 +108,10 @@ def refit(
             opened.refit(
                 links=links, link_model=link_model, link_direction=link_direction, progress=progress
             )
-        _summarise(opened, links)
+        summarise(opened, links)
 
 
-def _summarise(model: "Categorizer", links: "Links | None") -> None:
+def summarise(model: "Categorizer", links: "Links | None") -> None:
     info = model.info()
     if links is not None:
         say(f"{links.origin}: {links.count(model.snapshot.examples.slots)}.")

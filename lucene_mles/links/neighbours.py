@@ -22,7 +22,6 @@ from lucene_mles.scoring.shortlist import gather
 from lucene_mles.scoring.statistics import inverse_frequencies
 from lucene_mles.scoring.weighting import Weighting
 
-FEATURES = 11
 IDF_POWER = 0.5
 
 
@@ -49,7 +48,7 @@ class NeighbourWeights(msgspec.Struct, dict=True):
         return cls(nodes, counts.size, frequencies, ragged.stack(list(blocks)))
 
     def features(self, around: Neighbourhoods, candidates: Rows) -> np.ndarray:
-        """Candidates x `FEATURES`."""
+        """A row per candidate: three columns of the linear model, and four for each direction."""
         margin, best = self._margins(around, candidates).T
         columns = [margin, np.sqrt(margin.clip(0)), best]
         documents = ragged.row_numbers(candidates.indptr)

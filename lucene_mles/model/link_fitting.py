@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from lucene_mles import ragged
+from lucene_mles.errors import InputError
 from lucene_mles.links.graph import Links
 from lucene_mles.links.linkage import NEIGHBOURS, NETWORK, Linkage, LinkGain, combine, text_features
 from lucene_mles.links.neighbourhoods import Known, Neighbourhoods
@@ -35,6 +36,11 @@ def fit_links(
     progress("Fitting link models", 0, None)
     documents = np.flatnonzero(model.examples.is_document)
     blank = Linkage(plan.links.touching(model.examples.slots), plan.direction, None, None)
+    if not len(blank.graph.sources) or not len(model.fit.held_out):
+        raise InputError(
+            f"{plan.links.origin or 'The list of links'}: too little to fit link models on. "
+            "They need a link to or from an example, and a category with two examples."
+        )
     linkage, _ = _fit(model, blank, documents, plan.models)
     is_linked, features = _held_out_features(model, linkage, folds, progress)
     rows, trials = np.flatnonzero(is_linked), {}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lucene_mles import limits
 from lucene_mles.errors import InputError
-from lucene_mles.readers.sources import ZIP, Location, Source, open_source, suffix_of
+from lucene_mles.readers.sources import ZIP, Location, Source, suffix_of
 
 HeaderTest = Callable[[list[str]], bool]
 Lines = Iterator[tuple[int, str]]
@@ -41,26 +41,6 @@ class Table(NamedTuple):
 
     header: Row | None
     rows: Iterator[Row]
-
-
-def read_table(path: Location, is_header: HeaderTest, encoding: str = "utf-8") -> Iterator[Row]:
-    """The header of a CSV, TSV or xlsx file, maybe gzipped, and then each row below it.
-
-    A row is `(line, cells)`. `is_header` is shown the trimmed cells of the first rows until it
-    accepts one; that settles the delimiter and the sheet, and any title above is dropped. A file
-    without such a row is an InputError. Blank rows are skipped, and every row is as wide as the
-    header. The header's cells are trimmed; the others are exactly what `write_table` was given.
-    """
-    with open_source(path, encoding) as source:
-        header, rows = open_table(source, is_header)
-        if header is None:
-            first = next(rows, Row(1, []))
-            raise InputError(
-                f"{source.at(first.line)}: no header row with the expected column names. "
-                f"The first row holds {listed(first.cells)}."
-            )
-        yield header
-        yield from rows
 
 
 def write_table(path: Location, rows: Iterable[Sequence[object]]) -> None:

@@ -53,6 +53,10 @@ def test_json_has_one_line_per_document_in_input_order(mles, news_model):
     assert second == {"id": "7", "categories": []}
 
 
+def test_a_dash_for_the_text_reads_standard_input(mles, news_model):
+    assert "farming" in mles("classify", news_model.path, "-", stdin="wheat harvest\n").out
+
+
 def test_explain_and_why_not(mles, news_model):
     (answer,) = lines(mles("classify", news_model.path, "wheat harvest", "--explain", "--json").out)
     assert {word["text"] for word in answer["explanations"][0]["words"]} == {"wheat", "harvest"}

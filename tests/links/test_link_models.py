@@ -154,3 +154,21 @@ def test_the_command_line_uses_and_reports_links(linked, mles, tmp_path):
     assert "1 repeated and 1 self-links" in run.err
     assert mles("network", linked.path, tmp_path / "network.bif").code == 0
     assert "LC_a" in (tmp_path / "network.bif").read_text()
+
+
+@pytest.mark.parametrize(
+    ("labels", "pairs"), [("ab", [("0", "1")]), ("aabb", [("0", "0")]), ("aabb", [])]
+)
+def test_too_little_for_link_models_is_said_plainly(tmp_path, labels, pairs):
+    documents = [Document(str(at), f"w{label}", [label]) for at, label in enumerate(labels)]
+    with pytest.raises(MlesError, match="too little to fit link models"):
+        Categorizer.train(tmp_path / "model", documents, links=pairs)
+
+
+@pytest.mark.parametrize("pairs", [[("0", "1")], [("0", "stranger")], [("0", "2"), ("2", "0")]])
+@pytest.mark.parametrize("link_model", ["neighbours", "bn"])
+def test_a_handful_of_links_trains_and_answers(tmp_path, pairs, link_model):
+    documents = [Document(str(at), f"w{label}", [label]) for at, label in enumerate("aabb")]
+    with Categorizer.train(tmp_path, documents, links=pairs, link_model=link_model) as model:
+        assert model.classify(Document("new", "wa"), links=[("0", "new")], top=1)[0].id == "a"
+        assert model.explain(Document("new", "wa"), links=[("0", "new")])

@@ -6,7 +6,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lucene_mles.errors import InputError, LimitError
-from lucene_mles.readers.tables import read_table, write_table
+from lucene_mles.readers.sources import open_source
+from lucene_mles.readers.tables import open_table, write_table
 
 HEADER = ["id", "text"]
 TRICKY = ["=", "'", '"', "\t", "\r", "\n", ",", ";", " ", "-", "\0", "_x000D_", "é", "a", "𠮷"]
@@ -14,7 +15,9 @@ CELLS = st.lists(st.sampled_from(TRICKY), max_size=6).map("".join) | st.text(max
 
 
 def rows_of(path):
-    return list(read_table(path, lambda cells: "text" in cells))
+    with open_source(path, "utf-8") as source:
+        header, rows = open_table(source, lambda cells: "text" in cells)
+        return [header, *rows]
 
 
 def cells_of(path):
@@ -70,8 +73,6 @@ def test_quotes_in_an_unquoted_tsv_are_text(write):
         ('id,text\n1,"open\n2,"b"\n', "line 2: a quote"),
         ("id,text\n1,a, b\n", "line 2: 3 cells, but the header has 2"),
         ("id\ttext\n1\ta\n2 b\n", "line 3: no tab"),
-        ("id,story\n1,a\n", 'line 1: no header .* "id", "story"'),
-        ("", "line 1: no header"),
     ],
 )
 def test_a_broken_table_is_refused_at_its_line(write, content, message):
