@@ -19,9 +19,14 @@ def draw(file: Path) -> None:
         json.loads((RESULTS / f"{part}.json").read_text()) for part in ("accuracy", "speed")
     )
     panels = {
-        "Reuters, micro-F1": (accuracy, "reuters, {}: micro-F1", "blend", "{:.3f}"),
-        "Wikispeedia, micro-F1": (accuracy, "wikispeedia, {}: micro-F1", "blend", "{:.3f}"),
-        "Debtags, micro-F1": (accuracy, "debtags, {}: micro-F1", "blend", "{:.3f}"),
+        "Reuters, break-even point": (accuracy, "reuters, {}: pooled BEP", "blend", "{:.3f}"),
+        "Wikispeedia, break-even point": (
+            accuracy,
+            "wikispeedia, {}: pooled BEP",
+            "blend",
+            "{:.3f}",
+        ),
+        "Debtags, break-even point": (accuracy, "debtags, {}: pooled BEP", "blend", "{:.3f}"),
         "Reuters, documents/s": (
             speed,
             "reuters batch, {}: documents/s",

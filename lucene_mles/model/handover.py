@@ -16,8 +16,10 @@ def hand_over(old: Snapshot, new: Snapshot, *, eagerly: bool) -> None:
         getattr(new, name)
     for name, scorer in new.scorers.items():
         before = old.scorers[name]
-        if scorer is before or not isinstance(scorer, Method) or "postings" not in vars(before):
+        if scorer is before or "postings" not in vars(before):
             continue
+        assert isinstance(scorer, Method)
+        assert isinstance(before, Method)
         if name == "linear" and new.fit is old.fit:  # In the others, an edit changes every weight.
             weights = old.statistics.weights, new.statistics.weights
             scorer.postings = before.postings.patched(*weights, new.statistics.terms)

@@ -127,7 +127,9 @@ def _describe(
 
 
 @fast_kernel
-def off_topic(strangeness: float, most: float, cosine: float, usual: float) -> float:
+def off_topic(
+    strangeness: np.float32, most: np.float32, cosine: np.float32, usual: np.float32
+) -> np.float32:
     """Log-odds lost by a text whose words are unusually rare and that is near no category."""
     zero = np.float32(0)
     return (
