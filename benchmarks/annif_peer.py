@@ -17,7 +17,7 @@ from urllib.parse import quote, unquote
 import httpx
 
 from benchmarks import harness
-from lucene_mles.parallel import CORES
+from lucene_mles.core.parallel import CORES
 
 REQUIREMENT = "annif[omikuji]>=1.5,<1.6"
 ENVIRONMENT = harness.RESULTS / "annif-venv"

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lucene_mles import Document, read_corpus
-from lucene_mles.options import METHODS
+from lucene_mles.core.options import METHODS
 
 if TYPE_CHECKING:
     from lucene_mles import Categorizer

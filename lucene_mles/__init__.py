@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lucene_mles.adapters.sklearn import MlesClassifier as MlesClassifier
-    from lucene_mles.analysis.config import IndexConfig as IndexConfig
     from lucene_mles.answering.explanation import Explanation as Explanation
     from lucene_mles.answering.results import Hit as Hit
     from lucene_mles.answering.results import Results as Results
     from lucene_mles.categorizer import Categorizer as Categorizer
-    from lucene_mles.documents import Document as Document
+    from lucene_mles.core.documents import Document as Document
     from lucene_mles.errors import MlesError as MlesError
     from lucene_mles.links.graph import Links as Links
+    from lucene_mles.lucene.analysis.config import IndexConfig as IndexConfig
     from lucene_mles.readers.corpus import read_corpus as read_corpus
     from lucene_mles.readers.fields import Columns as Columns
     from lucene_mles.rules.rule_set import Rule as Rule
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 _HOMES = {
     "Categorizer": "categorizer",
     "Columns": "readers.fields",
-    "Document": "documents",
+    "Document": "core.documents",
     "Explanation": "answering.explanation",
     "Hit": "answering.results",
-    "IndexConfig": "analysis.config",
+    "IndexConfig": "lucene.analysis.config",
     "Links": "links.graph",
     "MlesClassifier": "adapters.sklearn",
     "MlesError": "errors",

@@ -6,26 +6,24 @@ from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Self
 
-from lucene_mles.analysis.config import IndexConfig, load_config
 from lucene_mles.answering.explanation import Explanation, explain
 from lucene_mles.answering.lucene_knn import LuceneKnn
 from lucene_mles.answering.pipeline import Pipeline
 from lucene_mles.answering.results import Hit, Results
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
+from lucene_mles.core.options import Options, checked_options
+from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError
 from lucene_mles.evaluation.evaluation import Evaluation
-from lucene_mles.index.reader import CommitReader
 from lucene_mles.jvm import JavaObject
 from lucene_mles.links.bayesian.export import to_pgmpy
 from lucene_mles.links.graph import LinkSource
+from lucene_mles.lucene.analysis.config import IndexConfig, load_config
+from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model import editing, overview, store, training
 from lucene_mles.model.checking import check_commit
 from lucene_mles.model.fitting import Progress, no_progress
-from lucene_mles.model.snapshot import Snapshot
-from lucene_mles.options import Options, checked_options
-from lucene_mles.rules.checking import Problem, check_rules
-from lucene_mles.rules.rule_set import Rule, RuleSet
-from lucene_mles.sources import (
+from lucene_mles.model.inputs import (
     Corpus,
     Location,
     RuleSource,
@@ -35,9 +33,11 @@ from lucene_mles.sources import (
     texts_and_ids,
     vocabulary_of,
 )
+from lucene_mles.model.snapshot import Snapshot
+from lucene_mles.rules.checking import Problem, check_rules
+from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.tuning.preview import Effect, preview_rules
 from lucene_mles.tuning.suggestion import Suggestion, suggest_rules
-from lucene_mles.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
@@ -105,6 +105,11 @@ class Categorizer:
     def version(self) -> str:
         """Names the current commit, the same in every process."""
         return self._store.version
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The names of the examples' text fields, beside the title and the contents."""
+        return ()
 
     @property
     def snapshot(self) -> Snapshot:

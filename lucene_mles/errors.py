@@ -1,4 +1,8 @@
-"""The one exception family. Each message says where, what, and what to do."""
+"""The one exception family. Each message says where, what, and what to do.
+
+Advice names Python's calls and arguments, in backticks: `refit()`, `overwrite=True`,
+`Columns(text=...)`. The command line respells them as its own (`cli/advice.py`).
+"""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _start_lock = threading.Lock()
 _call_lock = threading.RLock()
 _this_thread = threading.local()
 _partial_classes: dict[tuple[str, ...], tuple[JavaObject, LockType]] = {}
+_bound_methods = count()
 _forked = False
 
 
@@ -57,6 +59,15 @@ def call_unlocked(
     partial, lock = _partial_class(owner, name, signature, "JavaMethod")
     with lock:
         getattr(sys.modules["jnius"].cast(partial, instance), name)(*arguments)
+
+
+def bound_method(instance: JavaObject, owner: str, name: str, signature: str) -> JavaObject:
+    """For an object that lasts as long as the process. After `attach`, it needs no lock.
+
+    The method is on a class of its own, so the receiver that pyjnius keeps there never changes.
+    """
+    partial, _ = _partial_class(owner, name, signature, "JavaMethod", str(next(_bound_methods)))
+    return getattr(sys.modules["jnius"].cast(partial, instance), name)
 
 
 def is_forked() -> bool:
@@ -118,7 +129,7 @@ os.register_at_fork(after_in_child=_note_fork)
 def _partial_class(*method: str) -> tuple[JavaObject, LockType]:
     """A class with one method of a Java class, and a lock for it."""
     if method not in _partial_classes:
-        owner, name, signature, kind = method
+        owner, name, signature, kind, *_ = method
         with exclusive():
             import jnius
 
@@ -198,7 +209,7 @@ def _options(release: dict[str, str]) -> Iterator[str]:
     yield "-XX:-UsePerfData"
     yield "--enable-native-access=ALL-UNNAMED"
     yield "-Dslf4j.internal.verbosity=WARN"
-    yield f"-Djava.util.logging.config.file={Path(__file__).with_name('logging.properties')}"
+    yield f"-Djava.util.logging.config.file={Path(__file__).parent / 'lucene/logging.properties'}"
     if _major_version(release) >= 23:
         yield "--sun-misc-unsafe-memory-access=allow"
     if _has_vector_module(release):

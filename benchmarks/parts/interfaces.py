@@ -16,7 +16,7 @@ from benchmarks.parts import http_service
 from benchmarks.parts.speed import MLES
 from lucene_mles import Categorizer, Links
 from lucene_mles.adapters.json_lines import tag_json_lines
-from lucene_mles.options import METHODS
+from lucene_mles.core.options import METHODS
 
 CYRILLIC = str.maketrans(
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",

@@ -7,11 +7,11 @@ import numpy as np
 from benchmarks import harness
 from benchmarks.harness import Figure
 from lucene_mles import Categorizer, Document, Links
+from lucene_mles.core.ragged import Rows
 from lucene_mles.evaluation.measures import Measures, measure
 from lucene_mles.links.bayesian.inference import posteriors
 from lucene_mles.links.linkage import lift
 from lucene_mles.links.neighbourhoods import Neighbourhoods
-from lucene_mles.ragged import Rows
 from lucene_mles.scoring.decision import HitRows
 
 PAPER_NAMES = {"nb": "NB", "or-gate": "OR"}

@@ -17,7 +17,7 @@ from benchmarks.harness import Figure, isolated, seconds
 from lucene_mles import Categorizer, Document, jvm
 from lucene_mles.adapters.json_lines import tag_json_lines
 from lucene_mles.adapters.lucene import CategorySearcher, TaggingIndexer, tag_index
-from lucene_mles.parallel import CORES
+from lucene_mles.core.parallel import CORES
 
 LUCENE_8 = Path("/usr/share/java")  # From Debian's liblucene8-java.
 OPTIONS = ["-storePositions", "-storeDocvectors", "-storeRaw"]  # As in Pyserini's guide.

@@ -17,7 +17,7 @@ from opensearchpy import OpenSearch, helpers
 from benchmarks.harness import Figure, documents, isolated, model_path, seconds
 from lucene_mles import Categorizer, Document
 from lucene_mles.adapters.opensearch import connect, tag_index, tag_mapping
-from lucene_mles.documents import batches
+from lucene_mles.core.documents import batches
 
 SCRIPT = Path(__file__).parents[2] / ".ci" / "opensearch"
 EVERY = 3  # The sample is every third labelled test story.

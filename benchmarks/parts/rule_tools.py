@@ -16,11 +16,11 @@ from benchmarks.harness import (
     model_path,
 )
 from lucene_mles import Categorizer, Document
+from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.model.concepts import name_rule, seeds
 from lucene_mles.readers.vocabularies import read_vocabulary
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.tuning.suggestion import suggest_rules, with_suggestions
-from lucene_mles.vocabulary import Vocabulary
 
 CATEGORIES, TERMS = 7_000, 45_000  # The size of the paper's EUROVOC model.
 FEW_RULES = 70

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.documents import BATCH_SIZE, batches
+from lucene_mles.core.documents import BATCH_SIZE, batches
 from lucene_mles.errors import InputError
 from lucene_mles.model.fitting import Progress, no_progress
 from lucene_mles.readers.fields import Columns, find_fields
@@ -67,7 +67,7 @@ def tag_json_lines(
     names = encode(checked_field(field)), encode(scores_field(field))
     with written(output) as stream:
         for batch in batches(_objects(input, field, columns, encoding), BATCH_SIZE * threads):
-            texts = [each.contents for each in batch]
+            texts = [each.text for each in batch]
             results = model.classify_batch(
                 texts, method=method, top=top, ancestors=ancestors, threads=threads
             )
@@ -88,7 +88,7 @@ def tag_json_lines(
 class _Object(NamedTuple):
     """`unclosed` is its JSON without the last brace, and without any earlier tags."""
 
-    contents: str
+    text: str
     unclosed: bytes
 
 
@@ -117,7 +117,7 @@ def _objects(input: Location, field: str, columns: Columns, encoding: str) -> It
             elif field in record:
                 raise InputError(
                     f'{source.at(number)}: the document has a "{field}" of its own, which tagging '
-                    "would replace. Put the tags in another field with --field."
+                    "would replace. Put the tags in another field with `field=...`."
                 )
             yield _Object(reader.document(record, source.at(number)).text, line[:-1])
 

@@ -15,11 +15,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.documents import Document, clean_id
+from lucene_mles.core.documents import Document, clean_id
+from lucene_mles.core.options import checked_options
+from lucene_mles.core.ragged import row_numbers
 from lucene_mles.errors import InputError
-from lucene_mles.options import checked_options
-from lucene_mles.ragged import row_numbers
-from lucene_mles.sources import RuleSource
+from lucene_mles.model.inputs import RuleSource
 
 
 class MlesClassifier(ClassifierMixin, BaseEstimator):

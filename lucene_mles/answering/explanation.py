@@ -5,9 +5,9 @@ from collections import defaultdict
 import msgspec
 import numpy as np
 
-from lucene_mles.analysis.terms import TermCounts
 from lucene_mles.answering.pipeline import Pipeline
 from lucene_mles.links.linkage import Neighbour
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model.snapshot import policy_of
 from lucene_mles.rules.matcher import Finding
 from lucene_mles.scoring.decision import to_score

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.index.reader import CommitReader
-from lucene_mles.index.search import MetaDocumentSearcher
+from lucene_mles.core.ragged import Rows
 from lucene_mles.jvm import JavaObject
+from lucene_mles.lucene.analysis.terms import TermCounts
+from lucene_mles.lucene.index.reader import CommitReader
+from lucene_mles.lucene.index.search import MetaDocumentSearcher
 from lucene_mles.model.snapshot import Snapshot
-from lucene_mles.ragged import Rows
 from lucene_mles.scoring.knn import Knn
 from lucene_mles.scoring.shortlist import Shortlist
 

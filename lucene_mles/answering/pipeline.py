@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles import ragged
-from lucene_mles.analysis.terms import TermCounts
 from lucene_mles.answering.results import Results
+from lucene_mles.core import ragged
+from lucene_mles.core.options import Options
+from lucene_mles.core.parallel import in_parallel
+from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError
 from lucene_mles.links.graph import Links, LinkSource
 from lucene_mles.links.linkage import combine, text_features
 from lucene_mles.links.neighbourhoods import Neighbourhoods
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model.snapshot import Snapshot, policy_of
-from lucene_mles.options import Options
-from lucene_mles.parallel import in_parallel
-from lucene_mles.ragged import Rows
 from lucene_mles.rules.matcher import Firings
 from lucene_mles.scoring.decision import HitRows, decide
 from lucene_mles.scoring.method import Scorer
@@ -47,19 +47,21 @@ class Pipeline(NamedTuple):
         ids: Sequence[str],
     ) -> "Pipeline":
         if links is None and options.link_model not in (None, "none"):
-            raise InputError(f'The link model "{options.link_model}" needs links: give --links.')
+            raise InputError(
+                f'The link model "{options.link_model}" needs links: give `links=...`.'
+            )
         if links is None or options.link_model == "none":
             return cls(model, scorer, options)
         links = Links.of(links)
         links.require_match(model.examples.slots, set(ids))
         if model.linkage is None:
             raise InputError(
-                "This model was trained without links. Fit it with `mles refit --links`."
+                "This model was trained without links. Fit it with `refit(links=...)`."
             )
         link_model = options.link_model or model.linkage.models[0]
         if link_model not in model.linkage.models:
             raise InputError(
-                f'This model has no "{link_model}" link model. Fit it with `mles refit --links`.'
+                f'This model has no "{link_model}" link model. Fit it with `refit(links=...)`.'
             )
         variant = f"{scorer.name}+{link_model}"
         return cls(model, scorer, options, links, variant if variant in model.cuts else None)

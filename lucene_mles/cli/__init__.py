@@ -21,7 +21,7 @@ from lucene_mles.cli import (
     tag,
     train,
 )
-from lucene_mles.cli.terminal import say
+from lucene_mles.cli.terminal import Messages, say
 from lucene_mles.errors import MlesError
 
 app = typer.Typer(
@@ -76,7 +76,7 @@ def _global_options(
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(message)s", handlers=[Messages()])
     try:
         app()
     except MlesError as error:

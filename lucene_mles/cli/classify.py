@@ -21,8 +21,8 @@ from lucene_mles.cli.parameters import (
     with_reading,
 )
 from lucene_mles.cli.terminal import say, show, show_json
+from lucene_mles.core.options import checked_options
 from lucene_mles.errors import InputError
-from lucene_mles.options import checked_options
 
 if TYPE_CHECKING:
     from lucene_mles.answering.explanation import Explanation
@@ -62,8 +62,8 @@ def classify(
     json: Json = False,
 ) -> None:
     """Categorise one text, or every document of a file."""
-    from lucene_mles.documents import Document, batches
-    from lucene_mles.parallel import CORES
+    from lucene_mles.core.documents import Document, batches
+    from lucene_mles.core.parallel import CORES
 
     method = checked_options(method, top, engine, link_model).method
     if text == "-" and input is None:

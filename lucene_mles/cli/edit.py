@@ -7,7 +7,7 @@ from typer import Argument
 
 from lucene_mles.cli.parameters import Corpora, Encoding, Model, Reading, open_model, with_reading
 from lucene_mles.cli.terminal import counted, say
-from lucene_mles.documents import clean_id
+from lucene_mles.core.documents import clean_id
 
 
 @with_reading

@@ -19,7 +19,7 @@ from lucene_mles.cli.parameters import (
     with_reading,
 )
 from lucene_mles.cli.terminal import counted, say, show, show_json, show_table
-from lucene_mles.options import METHODS, checked_options
+from lucene_mles.core.options import METHODS, checked_options
 
 if TYPE_CHECKING:
     from lucene_mles.evaluation.evaluation import Evaluation
@@ -48,7 +48,7 @@ def eval(
     json: Json = False,
 ) -> None:
     """Measure a model on labelled documents."""
-    from lucene_mles.parallel import CORES
+    from lucene_mles.core.parallel import CORES
 
     asked = METHODS if method == "all" else [method]
     methods = [checked_options(each, None, engine, link_model).method for each in asked]

@@ -23,7 +23,7 @@ from lucene_mles.cli.parameters import (
 )
 from lucene_mles.cli.terminal import counted, progress_shown, say, show, show_json, show_table
 from lucene_mles.cli.train import summarise
-from lucene_mles.options import one_of
+from lucene_mles.core.options import one_of
 
 if TYPE_CHECKING:
     from opensearchpy import OpenSearch

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from lucene_mles.options import ENGINES, LINK_DIRECTIONS, LINK_MODELS, METHODS
+from lucene_mles.core.options import ENGINES, LINK_DIRECTIONS, LINK_MODELS, METHODS
 
 if TYPE_CHECKING:
     from lucene_mles.categorizer import Categorizer
-    from lucene_mles.documents import Document
+    from lucene_mles.core.documents import Document
     from lucene_mles.links.graph import Links
     from lucene_mles.readers.fields import Columns
 

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, Typer
 from lucene_mles.cli import terminal
 from lucene_mles.cli.parameters import Json, Method, Model, Reading, open_model, with_reading
 from lucene_mles.cli.terminal import counted, say, show_json, show_table
-from lucene_mles.options import checked_options
+from lucene_mles.core.options import checked_options
 
 if TYPE_CHECKING:
     from lucene_mles.categorizer import Categorizer

@@ -47,7 +47,7 @@ def tag(
     """Add categories to a copy of a Lucene index, or to JSON Lines."""
     from lucene_mles.adapters.json_lines import tag_json_lines
     from lucene_mles.adapters.lucene import tag_index
-    from lucene_mles.parallel import CORES
+    from lucene_mles.core.parallel import CORES
 
     if (index is None) == (input is None):
         raise InputError("Give either an index with --index, or JSON Lines with --input.")

@@ -1,9 +1,12 @@
 """Results go to standard output, and progress and messages to standard error."""
 
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+from lucene_mles.cli.advice import in_command_line_terms
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -18,7 +21,14 @@ def show(text: str = "") -> None:
 
 
 def say(message: str) -> None:
-    print(visible(message), file=sys.stderr)
+    print(visible(in_command_line_terms(message)), file=sys.stderr)
+
+
+class Messages(logging.Handler):
+    """Says what the library logs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(self.format(record))
 
 
 def show_json(records: Iterable[object]) -> None:

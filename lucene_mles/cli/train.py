@@ -53,8 +53,8 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model on labelled documents from files or an index, a vocabulary, or both."""
-    from lucene_mles.analysis.config import load_config
     from lucene_mles.categorizer import Categorizer
+    from lucene_mles.lucene.analysis.config import load_config
     from lucene_mles.readers.vocabularies import read_vocabulary
 
     if not corpora and not index and not vocab:

@@ -8,13 +8,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from lucene_mles import ragged
 from lucene_mles.answering.pipeline import Pipeline, with_ancestors
-from lucene_mles.documents import Document
+from lucene_mles.core import ragged
+from lucene_mles.core.documents import Document
+from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError
 from lucene_mles.evaluation.measures import Measures, Tally, measure
 from lucene_mles.model.snapshot import Snapshot
-from lucene_mles.ragged import Rows
 from lucene_mles.scoring.decision import HitRows
 
 RANKING_DEPTH = 200

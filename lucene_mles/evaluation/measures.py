@@ -5,8 +5,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from lucene_mles import ragged
-from lucene_mles.ragged import Rows
+from lucene_mles.core import ragged
+from lucene_mles.core.ragged import Rows
 from lucene_mles.scoring.decision import HitRows
 
 CALIBRATION_EDGES = np.linspace(0.1, 1, 10)

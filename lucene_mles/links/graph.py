@@ -9,9 +9,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from lucene_mles.documents import clean_id
+from lucene_mles.core.documents import clean_id
+from lucene_mles.core.ragged import Rows, offsets, take
 from lucene_mles.errors import InputError
-from lucene_mles.ragged import Rows, offsets, take
 from lucene_mles.readers.links import read_links
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from lucene_mles.core.ragged import Rows, row_numbers, span
 from lucene_mles.links.bayesian.inference import posteriors
 from lucene_mles.links.bayesian.network import LinkNetwork
 from lucene_mles.links.graph import Links
 from lucene_mles.links.neighbourhoods import SIDES, Neighbourhoods
 from lucene_mles.links.neighbours import NeighbourWeights
-from lucene_mles.ragged import Rows, row_numbers, span
 
 NEIGHBOURS, NETWORK = "neighbours", "bn"
 DOCUMENTS_PER_INFERENCE = 20_000

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from lucene_mles.core.ragged import Rows, padded, take
 from lucene_mles.links.graph import Links
-from lucene_mles.ragged import Rows, padded, take
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

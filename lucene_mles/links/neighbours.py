@@ -11,10 +11,10 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from lucene_mles import ragged
-from lucene_mles.analysis.terms import TermCounts
+from lucene_mles.core import ragged
+from lucene_mles.core.ragged import Rows
 from lucene_mles.links.neighbourhoods import Neighbourhoods
-from lucene_mles.ragged import Rows
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.scoring.linear_training import train_weights
 from lucene_mles.scoring.method import DENSE_CELLS
 from lucene_mles.scoring.postings import Postings

@@ -4,13 +4,13 @@ from array import array
 
 import numpy as np
 
-from lucene_mles import ragged
+from lucene_mles.core import ragged
+from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import ModelError
-from lucene_mles.index.layout import damaged
-from lucene_mles.index.reader import CommitReader
+from lucene_mles.lucene.index.layout import damaged
+from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model.records import read_snapshot
 from lucene_mles.model.snapshot import Snapshot
-from lucene_mles.ragged import Rows
 from lucene_mles.scoring.statistics import sum_examples
 
 
@@ -38,7 +38,7 @@ def check_commit(reader: CommitReader) -> int:
 
 def _disagreement(reader: CommitReader, fault: str) -> ModelError:
     return ModelError(
-        f"{reader.path} is damaged: {fault}. `mles refit` rebuilds both from the examples."
+        f"{reader.path} is damaged: {fault}. `refit()` rebuilds both from the examples."
     )
 
 

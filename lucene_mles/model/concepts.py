@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
+from lucene_mles.core.vocabulary import Concept
 from lucene_mles.model.examples import SEED
 from lucene_mles.rules.rule_set import Rule
-from lucene_mles.vocabulary import Concept
 
 FEW_EXAMPLES = 3  # With fewer, a concept's names are rules.
 _QUALIFIER = re.compile(r"\s*(\([^()]*\)|<[^<>]*>)\s*$")  # As in "Mercury (planet)".

@@ -7,22 +7,22 @@ from types import EllipsisType
 import msgspec
 import numpy as np
 
-from lucene_mles import limits, ragged
-from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.documents import Document, clean_id, well_formed
+from lucene_mles.core import limits, ragged
+from lucene_mles.core.documents import Document, clean_id, well_formed
+from lucene_mles.core.ragged import Rows
+from lucene_mles.core.vocabulary import UNTAGGED, Concept, Vocabulary
 from lucene_mles.errors import ConflictError, InputError, NotFoundError
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model import concepts
 from lucene_mles.model.examples import SEED, AnalysedBatch, ExampleReader, Examples
 from lucene_mles.model.fitting import retrain
 from lucene_mles.model.out_of_fold import recut
 from lucene_mles.model.snapshot import Changes, Snapshot
 from lucene_mles.model.training import require_sound_rules
-from lucene_mles.ragged import Rows
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.scoring.methods import scorers_for
 from lucene_mles.scoring.shortlist import Exceptions, Shortlist
 from lucene_mles.scoring.statistics import Statistics
-from lucene_mles.vocabulary import UNTAGGED, Concept, Vocabulary
 
 # A new example also touches the few wrong categories that come nearest to claiming it.
 RIVALS = 5

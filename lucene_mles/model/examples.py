@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lucene_mles import limits, ragged
-from lucene_mles.analysis.analyzer import Analyzer
-from lucene_mles.analysis.terms import TermCounts, TermDictionary
-from lucene_mles.analysis.word_table import Words, WordTable
-from lucene_mles.documents import Document, batches
+from lucene_mles.core import limits, ragged
+from lucene_mles.core.documents import Document, batches
+from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError, ModelError
-from lucene_mles.ragged import Rows
+from lucene_mles.lucene.analysis.analyzer import Analyzer
+from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary
+from lucene_mles.lucene.analysis.word_table import Words, WordTable
 
 SEED = " "  # Starts the id of an example made from a concept. No document's id can.
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from lucene_mles import ragged
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.analysis.terms import TermCounts
+from lucene_mles.core import ragged
+from lucene_mles.core.parallel import in_parallel
+from lucene_mles.core.ragged import Rows
+from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model.examples import Examples
 from lucene_mles.model.folds import NEVER
-from lucene_mles.parallel import in_parallel
-from lucene_mles.ragged import Rows
 from lucene_mles.scoring.linear import Linear
 from lucene_mles.scoring.linear_training import train_weights
 from lucene_mles.scoring.methods import SCORERS, scorers_for

@@ -4,8 +4,8 @@ import zlib
 
 import numpy as np
 
-from lucene_mles import ragged
-from lucene_mles.analysis.terms import TermDictionary
+from lucene_mles.core import ragged
+from lucene_mles.lucene.analysis.terms import TermDictionary
 from lucene_mles.model.examples import Examples
 
 FOLDS = 5

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from lucene_mles import ragged
+from lucene_mles.core import ragged
+from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError
 from lucene_mles.links.graph import Links
 from lucene_mles.links.linkage import NEIGHBOURS, NETWORK, Linkage, LinkGain, combine, text_features
@@ -14,7 +15,6 @@ from lucene_mles.links.neighbourhoods import Known, Neighbourhoods
 from lucene_mles.links.neighbours import NeighbourWeights
 from lucene_mles.model.fitting import Progress
 from lucene_mles.model.snapshot import Snapshot, Trial
-from lucene_mles.ragged import Rows
 from lucene_mles.scoring.logistic import fit_logistic, log_loss
 from lucene_mles.scoring.scut import best_cut
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles import ragged
+from lucene_mles.core import ragged
+from lucene_mles.core.ragged import Rows
 from lucene_mles.model.snapshot import Snapshot, Trial, policy_of
-from lucene_mles.ragged import Rows
 from lucene_mles.rules.matcher import Matcher, compile_rules
 from lucene_mles.scoring.decision import Ruled, apply_rules
 from lucene_mles.scoring.thresholds import Cuts, fit_categories, fit_shared, shared_thresholds

@@ -6,11 +6,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.index.layout import FORMAT
+from lucene_mles.core.options import METHODS
+from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.index.layout import FORMAT
 from lucene_mles.model.out_of_fold import OutOfFold
 from lucene_mles.model.snapshot import Changes, Snapshot
-from lucene_mles.options import METHODS
 
 
 class LinkInfo(msgspec.Struct, frozen=True):

@@ -9,26 +9,26 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from lucene_mles import ragged
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.analysis.terms import TermCounts, TermDictionary
-from lucene_mles.analysis.word_table import Words
-from lucene_mles.index import varints
-from lucene_mles.index.layout import damaged
-from lucene_mles.index.reader import CommitReader
-from lucene_mles.index.writer import MetaDocument, Record
+from lucene_mles.core import ragged
+from lucene_mles.core.packing import pack, unpack
+from lucene_mles.core.ragged import Rows
+from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.links.linkage import Linkage
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary
+from lucene_mles.lucene.analysis.word_table import Words
+from lucene_mles.lucene.index import varints
+from lucene_mles.lucene.index.layout import damaged
+from lucene_mles.lucene.index.reader import CommitReader
+from lucene_mles.lucene.index.writer import MetaDocument, Record
 from lucene_mles.model.bounds import require, require_in_bounds
 from lucene_mles.model.examples import Examples
 from lucene_mles.model.snapshot import Changes, Fit, Snapshot, Trial
-from lucene_mles.packing import pack, unpack
-from lucene_mles.ragged import Rows
 from lucene_mles.rules.rule_set import RuleSet
 from lucene_mles.scoring.methods import scorers_for
 from lucene_mles.scoring.statistics import Statistics
 from lucene_mles.scoring.thresholds import Cuts
-from lucene_mles.vocabulary import Vocabulary
 
 # An edit rewrites only the blocks that it changes.
 EXAMPLES_PER_BLOCK = 32

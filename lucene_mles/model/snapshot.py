@@ -7,26 +7,26 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from lucene_mles.analysis.analyzer import Analyzer, analyzer_for
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.analysis.counter import TermCounter
-from lucene_mles.analysis.terms import TermDictionary
-from lucene_mles.analysis.word_table import Words
-from lucene_mles.documents import Document, clean_id
+from lucene_mles.core.documents import Document, clean_id
+from lucene_mles.core.ragged import Rows
+from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError, NotFoundError, did_you_mean
 from lucene_mles.links.bayesian.network import LinkNetwork
 from lucene_mles.links.linkage import NEIGHBOURS, Linkage
 from lucene_mles.links.neighbourhoods import Known
+from lucene_mles.lucene.analysis.analyzer import Analyzer, analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.counter import TermCounter
+from lucene_mles.lucene.analysis.terms import TermDictionary
+from lucene_mles.lucene.analysis.word_table import Words
 from lucene_mles.model import concepts
 from lucene_mles.model.examples import Examples
-from lucene_mles.ragged import Rows
 from lucene_mles.rules.matcher import CompiledRules, Matcher, compile_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.scoring.method import Scale, Scorer
 from lucene_mles.scoring.methods import SCORERS
 from lucene_mles.scoring.statistics import Statistics
 from lucene_mles.scoring.thresholds import Cuts, Policy
-from lucene_mles.vocabulary import Vocabulary
 
 
 class Fit(msgspec.Struct, frozen=True):
@@ -172,9 +172,7 @@ class Snapshot:
     def network(self) -> tuple[LinkNetwork, list[str]]:
         """With a name for every category number, including those removed since it was learnt."""
         if self.linkage is None or self.linkage.network is None:
-            raise InputError(
-                "This model has no Bayesian network. Fit one with `mles refit --links`."
-            )
+            raise InputError("This model has no Bayesian network. Fit one with `refit(links=...)`.")
         return self.linkage.network, [
             id or f"removed {at}" for at, id in enumerate(self.categories)
         ]

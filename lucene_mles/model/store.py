@@ -10,9 +10,14 @@ from pathlib import Path
 
 from lucene_mles import jvm
 from lucene_mles.errors import InputError, MlesError, ModelError
-from lucene_mles.index.layout import CommitFile, is_unfinished, latest_commit, latest_commit_file
-from lucene_mles.index.reader import CommitReader
-from lucene_mles.index.writer import CommitWriter
+from lucene_mles.lucene.index.layout import (
+    CommitFile,
+    is_unfinished,
+    latest_commit,
+    latest_commit_file,
+)
+from lucene_mles.lucene.index.reader import CommitReader
+from lucene_mles.lucene.index.writer import CommitWriter
 from lucene_mles.model.handover import hand_over
 from lucene_mles.model.records import changed_meta_documents, changed_records, read_snapshot
 from lucene_mles.model.snapshot import Snapshot
@@ -249,7 +254,7 @@ def _require_room(path: Path, overwrite: bool) -> None:
             )
     elif not overwrite:
         raise InputError(
-            f"{path} exists already. Replace it with --overwrite, or add to it with `mles learn`."
+            f"{path} exists already. Replace it with `overwrite=True`, or add to it with `learn()`."
         )
     else:
         try:

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from lucene_mles import ragged
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.analysis.terms import TermDictionary
-from lucene_mles.documents import Document
+from lucene_mles.core import ragged
+from lucene_mles.core.documents import Document
+from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.terms import TermDictionary
 from lucene_mles.model import concepts
 from lucene_mles.model.examples import AnalysedBatch, ExampleReader, Examples
 from lucene_mles.model.fitting import (
@@ -29,7 +30,6 @@ from lucene_mles.rules.checking import check_rules
 from lucene_mles.rules.rule_set import RuleSet
 from lucene_mles.scoring.methods import scorers_for
 from lucene_mles.scoring.selection import best_entries
-from lucene_mles.vocabulary import Vocabulary
 
 STORED_CANDIDATES = 32  # Per held-out example and variant.
 

@@ -1,6 +1,5 @@
 """Reads documents from files, folders and standard input, in any supported format."""
 
-import hashlib
 import os
 import re
 from collections import Counter
@@ -10,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from lucene_mles.documents import Document, well_formed
+from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError, did_you_mean
 from lucene_mles.readers import folders, lines
 from lucene_mles.readers.fields import Columns, is_corpus_header, missing
@@ -43,7 +42,7 @@ def read_corpus(
     """
     if format is not None and format not in FORMATS:
         hint = did_you_mean(format, FORMATS)
-        raise InputError(f'--format: "{format}" is not one of {", ".join(FORMATS)}.{hint}')
+        raise InputError(f'`format=...`: "{format}" is not one of {", ".join(FORMATS)}.{hint}')
     documents = chain.from_iterable(
         _read(location, columns, format, encoding, need_labels) for location in sources
     )
@@ -130,14 +129,14 @@ def _tabular_documents(source: Source, columns: Columns, need_labels: bool) -> I
     top = list(islice(rows, HEADER_SEARCH))
     if not top or any(are_uris(" ".join(row.cells[1:])) for row in top):
         return lines.annif_documents(source, chain(top, rows), only_uris=True)
-    error = missing(columns.text, "text", "--text-column", top[0].cells)
+    error = missing(columns.text, "text", "`Columns(text=...)`", top[0].cells)
     raise InputError(
         f"{source.at(top[0].line)}: {error} If the file has no header, add one, or give "
-        "--format annif-tsv (text, tab, labels) or --format text."
+        "`format='annif-tsv'` (text, tab, labels) or `format='text'`."
     )
 
 
 def _hashed_id(document: Document, repeats: Counter[str]) -> str:
-    digest = hashlib.blake2b(well_formed(document.text).encode(), digest_size=8).hexdigest()
+    digest = document.hashed_id
     repeats[digest] += 1
     return digest if repeats[digest] == 1 else f"{digest}-{repeats[digest]}"

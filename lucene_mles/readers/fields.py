@@ -60,17 +60,17 @@ def is_corpus_header(cells: Sequence[str], columns: Columns) -> bool:
 @lru_cache(maxsize=256)
 def find_fields(names: tuple[str, ...], columns: Columns, need_labels: bool) -> Fields:
     """Choose among a record's names. The caller adds the file and line to an error."""
-    text = _one(names, columns.text, _TEXT, "--text-column", taken=columns.title)
-    title = _one(names, columns.title, _TITLE, "--title-column", taken=text)
-    id = _one(names, columns.id, _ID, "--id-column", taken=None)
+    text = _one(names, columns.text, _TEXT, "`Columns(text=...)`", taken=columns.title)
+    title = _one(names, columns.title, _TITLE, "`Columns(title=...)`", taken=text)
+    id = _one(names, columns.id, _ID, "`Columns(id=...)`", taken=None)
     others = [name for name in names if name not in (text, title, id)]
     labels = _labels(names if columns.labels else others, columns.labels, need_labels)
     # A title may be all there is, but beside an unknown column it is more likely not the text.
     is_only_a_title = title and not columns.text and set(others) <= {"", *labels, *_TAGS}
     if text is None and not is_only_a_title:
-        raise missing(columns.text, "text", "--text-column", names)
+        raise missing(columns.text, "text", "`Columns(text=...)`", names)
     if id is None and columns.id:
-        raise missing(columns.id, "id", "--id-column", names)
+        raise missing(columns.id, "id", "`Columns(id=...)`", names)
     return Fields(text, title, id, labels)
 
 
@@ -113,7 +113,7 @@ def _labels(names: Sequence[str], chosen: str | None, need_labels: bool) -> tupl
     if len(found) > 1 and need_labels:
         raise InputError(
             f"any of {listed(group[0] for group in found)} could hold the labels. "
-            "Choose with --label-column."
+            "Choose with `Columns(labels=...)`."
         )
     return tuple(found[0]) if len(found) == 1 else ()
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from lucene_mles import limits
-from lucene_mles.documents import Document
+from lucene_mles.core import limits
+from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
 from lucene_mles.readers.records import make_document
 from lucene_mles.readers.sources import read_text, suffix_of

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from lucene_mles import limits
+from lucene_mles.core import limits
 from lucene_mles.errors import InputError
 from lucene_mles.readers.sources import Source
 

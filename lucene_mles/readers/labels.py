@@ -83,12 +83,14 @@ class LabelCells:
         if separator != self._seen:
             raise InputError(
                 f'the labels "{cell[:80]}" hold {_SEPARATORS[separator]}, but earlier ones are '
-                f"separated by {_SEPARATORS[self._seen]}. Choose with --label-separator."
+                f"separated by {_SEPARATORS[self._seen]}. Choose with "
+                "`Columns(label_separator=...)`."
             )
         if separator == "," and ", " in cell and any(" " in label.strip() for label in labels):
             raise InputError(
-                f'"{cell[:80]}" could be one label or {len(labels)}. Give --label-separator "," '
-                'to split at commas, or --label-separator ";" to keep them.'
+                f'"{cell[:80]}" could be one label or {len(labels)}. Give '
+                '`Columns(label_separator=",")` '
+                'to split at commas, or `Columns(label_separator=";")` to keep them.'
             )
 
 

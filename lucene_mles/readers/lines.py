@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
 from lucene_mles.readers.labels import are_uris, split_uris
 from lucene_mles.readers.records import make_document
@@ -31,7 +31,7 @@ def fasttext_documents(source: Source, need_labels: bool) -> Iterator[Document]:
     if need_labels and not saw_labels:
         raise InputError(
             f"{source.name}: no line has a label. Start lines with __label__NAME, use a table "
-            "(--label-column names its labels), or name the format with --format."
+            "(`Columns(labels=...)` names its labels), or name the format with `format=...`."
         )
 
 
@@ -46,6 +46,7 @@ def annif_documents(
         if only_uris and subjects and not are_uris(subjects):
             raise InputError(
                 f'{where}: "{subjects[:60]}" is not a list of URIs, as on other lines. Name the '
-                "text of a header with --text-column, or accept any labels with --format annif-tsv."
+                "text of a header with `Columns(text=...)`, or accept any labels with "
+                "`format='annif-tsv'`."
             )
         yield make_document("", text.strip(), split_uris(subjects), where)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lucene_mles.documents import clean_id
+from lucene_mles.core.documents import clean_id
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import plain_name
 from lucene_mles.readers.sources import Location, open_source

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from lucene_mles import limits
-from lucene_mles.documents import Document
+from lucene_mles.core import limits
+from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import Columns, Fields, find_fields, missing
 from lucene_mles.readers.labels import LabelCells, labels_of, spelled
@@ -27,7 +27,7 @@ def make_document(id: str, text: str, labels: Sequence[str], where: str) -> Docu
     """The document of a format that has no field names."""
     limits.DOCUMENT.check(len(text), where)
     try:
-        return Document(id, text, labels, "", where)
+        return Document(id, text, labels, None, where)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
 
@@ -65,12 +65,12 @@ class RecordReader:
                 id if type(id) is str else spelled(id),
                 text if type(text) is str else _text(text, text_field),
                 labels,
-                _text(record[title_field], title_field) if title_field else "",
+                _text(record[title_field], title_field) if title_field else None,
                 where,
             )
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-        if (size := len(document.contents) + len(document.title)) > self._longest:
+        if (size := len(document.text)) > self._longest:
             limits.DOCUMENT.check(size, where)
         return document
 
@@ -83,7 +83,7 @@ class RecordReader:
     def check_labelled(self, where: str) -> None:
         """Refuse a file in which no record had a label field, if labels are needed."""
         if self._need_labels and self.names and not self.saw_labels:
-            error = missing(self._columns.labels, "labels", "--label-column", self.names)
+            error = missing(self._columns.labels, "labels", "`Columns(labels=...)`", self.names)
             note = ' ("category" holds predictions.)' if "category_scores" in self.names else ""
             raise InputError(f"{where}: {error}{note}")
 
@@ -97,7 +97,7 @@ def table_documents(
     try:
         fields = reader.fields(names)
         if columns.title and not fields.title:
-            raise missing(columns.title, "title", "--title-column", names)
+            raise missing(columns.title, "title", "`Columns(title=...)`", names)
     except InputError as error:
         raise InputError(f"{source.at(header.line)}: {error}") from None
     reader.check_labelled(source.at(header.line))

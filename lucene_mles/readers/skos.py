@@ -10,10 +10,10 @@ from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, Graph, Literal, Namespace, URI
 from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.term import Node
 
-from lucene_mles.documents import clean_id, well_formed
+from lucene_mles.core.documents import clean_id, well_formed
+from lucene_mles.core.vocabulary import UNTAGGED, Concept
 from lucene_mles.errors import InputError
 from lucene_mles.readers.sources import Source
-from lucene_mles.vocabulary import UNTAGGED, Concept
 
 _SKOSXL = Namespace("http://www.w3.org/2008/05/skos-xl#")
 _IPTC_RETIRED = URIRef("http://cv.iptc.org/newscodes/ikos/retired")

@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
-from lucene_mles import limits
+from lucene_mles.core import limits
 from lucene_mles.errors import InputError
 
 Location = str | os.PathLike[str]
@@ -129,7 +129,7 @@ class Source:
             return io.TextIOWrapper(stream, self._encoding, "mles-mark", newline)
         except LookupError:
             raise InputError(
-                f'--encoding: "{self._encoding}" is unknown. Try utf-8, cp1252 or utf-16.'
+                f'`encoding=...`: "{self._encoding}" is unknown. Try utf-8, cp1252 or utf-16.'
             ) from None
 
     def _check_decoded(self, text: str, first_line: int) -> None:
@@ -141,7 +141,7 @@ class Source:
     def _undecodable(self, line: int) -> InputError:
         return InputError(
             f"{self.at(line)}: these bytes are not {self._encoding.upper()} text. Save the file as "
-            "UTF-8, or name its encoding with --encoding (such as cp1252 or utf-16)."
+            "UTF-8, or name its encoding with `encoding=...` (such as cp1252 or utf-16)."
         )
 
 
@@ -178,7 +178,7 @@ def open_source(location: Location, encoding: str = "utf-8") -> Iterator[Source]
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}.") from None
     except UnicodeError as error:
-        raise InputError(f"{name}: {error}. Check --encoding.") from None
+        raise InputError(f"{name}: {error}. Check `encoding=...`.") from None
 
 
 def read_text(path: Location, limit: limits.Limit, encoding: str = "utf-8") -> str:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from lucene_mles import limits
+from lucene_mles.core import limits
 from lucene_mles.errors import InputError
 from lucene_mles.readers.sources import ZIP, Location, Source, suffix_of
 

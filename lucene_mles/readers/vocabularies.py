@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from lucene_mles import limits
-from lucene_mles.documents import clean_id, well_formed
+from lucene_mles.core import limits
+from lucene_mles.core.documents import clean_id, well_formed
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import plain_name
 from lucene_mles.readers.labels import are_uris
 from lucene_mles.readers.sources import ZIP, Location, Source, open_source
 from lucene_mles.readers.tables import HEADER_SEARCH, Row, listed, open_table
-from lucene_mles.vocabulary import Concept, Vocabulary
 
 _XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!DOCTYPE|!--|(\w+:)?RDF\s)")
 _TURTLE = re.compile(rb"^\W*?(@prefix\s|@base\s|PREFIX \w*:|<\S+> <\S+> [<\"_])", re.MULTILINE)

@@ -14,7 +14,7 @@ import openpyxl
 from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.utils.escape import unescape
 
-from lucene_mles import limits
+from lucene_mles.core import limits
 from lucene_mles.errors import InputError, MlesError
 from lucene_mles.readers.sources import Source
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
-from lucene_mles.analysis.analyzer import Analyzer
 from lucene_mles.errors import did_you_mean
+from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.rules.clauses import Clause, Flaw
 from lucene_mles.rules.compiling import CompiledRule, compile_each
 from lucene_mles.rules.queries import NEVER, AtLeast, Not, Query, TextQuery, quoted

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from lucene_mles.compiled import kernel, uint64
+from lucene_mles.core.compiled import kernel, uint64
 from lucene_mles.rules.clauses import Clause
 from lucene_mles.rules.queries import AtLeast, Not, Query, Term, TextQuery, all_of, leaves
 from lucene_mles.rules.rule_set import Rule

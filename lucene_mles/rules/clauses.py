@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lucene_mles import limits
-from lucene_mles.analysis.analyzer import Analyzer
+from lucene_mles.core import limits
 from lucene_mles.errors import InputError, did_you_mean
+from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.rules import queries
 from lucene_mles.rules.queries import AtLeast, Not, Query, Term, Written, all_of, any_of, quoted
 from lucene_mles.rules.rule_set import EXPRESSION_KEYS, LIST_REFERENCE, TERM_KEYS, Rule

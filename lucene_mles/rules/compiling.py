@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from lucene_mles.analysis.analyzer import Analyzer
 from lucene_mles.errors import InputError
+from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.rules.circuit import Circuit
 from lucene_mles.rules.clauses import Clause, Flaw, analyse_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet

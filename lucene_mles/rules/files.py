@@ -9,13 +9,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lucene_mles import limits
-from lucene_mles.documents import clean_id, well_formed
+from lucene_mles.core import limits
+from lucene_mles.core.documents import clean_id, well_formed
+from lucene_mles.core.shipped import shipped_file
 from lucene_mles.errors import InputError
 from lucene_mles.readers.sources import STANDARD_INPUT, Location, read_text, suffix_of
 from lucene_mles.rules.rule_set import Rule, RuleSet, list_name, rule_from_mapping, term_list
 from lucene_mles.rules.spreadsheets import read_spreadsheet, write_spreadsheet
-from lucene_mles.shipped import shipped_file
 
 SPREADSHEETS = (".csv", ".tsv", ".xlsx")
 LISTS = "lists"

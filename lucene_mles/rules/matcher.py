@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.analysis.terms import TermCounts, TermDictionary
-from lucene_mles.ragged import keep, offsets, row_numbers
+from lucene_mles.core.ragged import keep, offsets, row_numbers
+from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary
 from lucene_mles.rules.circuit import (
     ALWAYS,
     CLOSED,

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
-from lucene_mles.analysis.analyzer import WORD, Analyzer, Token
-from lucene_mles.analysis.terms import title_end
-from lucene_mles.documents import well_formed
+from lucene_mles.core.documents import well_formed
+from lucene_mles.lucene.analysis.analyzer import WORD, Analyzer, Token
+from lucene_mles.lucene.analysis.terms import title_of
 from lucene_mles.rules.queries import AtLeast, Exact, Not, Phrase, Prefix, Query, Term, TextQuery
 
 Span = tuple[int, int]
@@ -66,7 +66,7 @@ class Reading:
 
     @cached_property
     def _title(self) -> "Reading":
-        return Reading(self.text[: title_end(self.text)], self._analyzer)
+        return Reading(title_of(self.text), self._analyzer)
 
     def _tokens_of(self, terms: Iterable[str], in_title: bool) -> list[Token]:
         tokens = (self._title if in_title else self)._body

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from lucene_mles import limits
-from lucene_mles.documents import clean_id, well_formed
+from lucene_mles.core import limits
+from lucene_mles.core.documents import clean_id, well_formed
 from lucene_mles.errors import InputError, did_you_mean
 
 TERM_KEYS = ("positive", "negative", "relevant", "irrelevant")

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from itertools import zip_longest
 from typing import Any
 
-from lucene_mles import limits
-from lucene_mles.documents import clean_id
+from lucene_mles.core import limits
+from lucene_mles.core.documents import clean_id
 from lucene_mles.errors import InputError
 from lucene_mles.readers.sources import Location, open_source
 from lucene_mles.readers.tables import open_table, write_table

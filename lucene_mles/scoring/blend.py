@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.ragged import Rows
+from lucene_mles.core.ragged import Rows
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.scoring import blend_features as columns
 from lucene_mles.scoring.knn import Knn
 from lucene_mles.scoring.linear import Linear

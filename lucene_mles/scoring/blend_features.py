@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lucene_mles.compiled import fast_kernel, kernel, uint64
+from lucene_mles.core.compiled import fast_kernel, kernel, uint64
 from lucene_mles.scoring.postings import multiply
 from lucene_mles.scoring.selection import keep_best
 from lucene_mles.scoring.shortlist import choose

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.compiled import kernel
-from lucene_mles.ragged import Rows
+from lucene_mles.core.compiled import kernel
+from lucene_mles.core.ragged import Rows
 from lucene_mles.scoring.method import Scale
 
 NO_EVIDENCE = -30.0

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.compiled import fast_kernel, uint64
-from lucene_mles.ragged import Rows
+from lucene_mles.core.compiled import fast_kernel, uint64
+from lucene_mles.core.ragged import Rows
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.scoring.relative import RelativeMethod
 from lucene_mles.scoring.selection import best_entries
 from lucene_mles.scoring.weighting import Weighting

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.ragged import Rows
+from lucene_mles.core.ragged import Rows
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.scoring.method import Contributions, Method, Scale
 from lucene_mles.scoring.svm import BIAS
 from lucene_mles.scoring.weighting import Weighting

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lucene_mles.compiled import kernel
-from lucene_mles.parallel import in_parallel
-from lucene_mles.ragged import Rows, take
+from lucene_mles.core.compiled import kernel
+from lucene_mles.core.parallel import in_parallel
+from lucene_mles.core.ragged import Rows, take
 from lucene_mles.scoring.postings import Postings, multiply
 from lucene_mles.scoring.selection import best_places
 from lucene_mles.scoring.statistics import MANY_CATEGORIES

@@ -7,8 +7,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.ragged import Rows, span, stack
+from lucene_mles.core.ragged import Rows, span, stack
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.scoring.postings import Postings
 from lucene_mles.scoring.shortlist import Shortlist, choose, gather
 from lucene_mles.scoring.statistics import Statistics

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.ragged import Rows, row_numbers
+from lucene_mles.core.ragged import Rows, row_numbers
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.scoring.method import Contributions, Method, Scale
 
 

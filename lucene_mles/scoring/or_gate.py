@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.ragged import Rows, row_numbers
+from lucene_mles.core.ragged import Rows, row_numbers
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.scoring.relative import RelativeMethod
 from lucene_mles.scoring.shortlist import Shortlist
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles import ragged
-from lucene_mles.compiled import fast_kernel, kernel, uint64
-from lucene_mles.ragged import Rows
+from lucene_mles.core import ragged
+from lucene_mles.core.compiled import fast_kernel, kernel, uint64
+from lucene_mles.core.ragged import Rows
 
 # A term in more than one column in this many is stored densely: adding a whole row with vector
 # instructions is then quicker than scattering its entries.

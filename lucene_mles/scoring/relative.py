@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from lucene_mles.ragged import Rows
+from lucene_mles.core.ragged import Rows
 from lucene_mles.scoring.method import Method, Scale
 
 FEWEST_TO_FIT = 10

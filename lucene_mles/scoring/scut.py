@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.compiled import kernel
+from lucene_mles.core.compiled import kernel
 
 OUTER_GAP = 0.1  # How far below the lowest evidence a threshold goes that admits everything.
 

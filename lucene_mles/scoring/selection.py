@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lucene_mles.compiled import kernel, uint64
-from lucene_mles.ragged import Rows
+from lucene_mles.core.compiled import kernel, uint64
+from lucene_mles.core.ragged import Rows
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.compiled import kernel
+from lucene_mles.core.compiled import kernel
 from lucene_mles.scoring.selection import best_places
 
 _OUT = np.float32(-np.inf)

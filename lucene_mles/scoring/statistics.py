@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.ragged import Rows, take
+from lucene_mles.core.ragged import Rows, take
+from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.terms import TermCounts
 
 MANY_CATEGORIES = 2000  # Beyond this, the length of postings decides the time that a text takes.
 

@@ -6,7 +6,7 @@ would need a scaled copy of the examples for every category, which takes longer 
 
 import numpy as np
 
-from lucene_mles.compiled import fast_kernel, uint64
+from lucene_mles.core.compiled import fast_kernel, uint64
 
 # The bias is fixed at the negative margin. A text with none of a category's terms is then a plain
 # negative, so a category can be trained against its near examples alone.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from lucene_mles.ragged import offsets
+from lucene_mles.core.ragged import offsets
 from lucene_mles.scoring.decision import Ruled
 from lucene_mles.scoring.method import Scale
 from lucene_mles.scoring.scut import best_cut

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lucene_mles.analysis.terms import TermCounts
-from lucene_mles.compiled import fast_kernel, uint64
-from lucene_mles.ragged import Rows
+from lucene_mles.core.compiled import fast_kernel, uint64
+from lucene_mles.core.ragged import Rows
+from lucene_mles.lucene.analysis.terms import TermCounts
 
 LEAD = 50  # The place, among a text's distinct terms, where half of the lead's emphasis is left.
 USUAL_TERMS, MOST_STRETCH = 64, 2.0

@@ -1,6 +1,6 @@
 """What one request may ask, and how many may wait."""
 
-from lucene_mles.limits import Limit
+from lucene_mles.core.limits import Limit
 
 BODY = Limit("MLES_MAX_BODY", 20_000_000, "bytes in one request")
 BATCH = Limit("MLES_MAX_BATCH", 10_000, "documents in one request")

@@ -8,7 +8,7 @@ import msgspec
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from lucene_mles.documents import well_formed
+from lucene_mles.core.documents import well_formed
 from lucene_mles.errors import ConflictError, InputError, MlesError, NotFoundError
 
 MEDIA_TYPE = "application/problem+json"

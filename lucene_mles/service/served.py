@@ -10,12 +10,12 @@ from lucene_mles.answering.explanation import Explanation, explain
 from lucene_mles.answering.pipeline import Pipeline
 from lucene_mles.answering.results import Results
 from lucene_mles.categorizer import Categorizer
+from lucene_mles.core.options import checked_options
 from lucene_mles.errors import ConflictError
 from lucene_mles.model import overview
+from lucene_mles.model.inputs import texts_and_ids
 from lucene_mles.model.snapshot import Snapshot
-from lucene_mles.options import checked_options
 from lucene_mles.service import limits
-from lucene_mles.sources import texts_and_ids
 
 # A request within these bounds takes about a millisecond, less than a change of thread is worth.
 QUICK_TEXTS = 64

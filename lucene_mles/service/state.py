@@ -8,9 +8,9 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.documents import well_formed
+from lucene_mles.core.documents import well_formed
+from lucene_mles.core.parallel import CORES
 from lucene_mles.errors import InputError, NotFoundError, did_you_mean
-from lucene_mles.parallel import CORES
 from lucene_mles.service.lanes import Lane
 from lucene_mles.service.served import ServedModel
 

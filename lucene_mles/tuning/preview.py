@@ -7,20 +7,20 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from lucene_mles import ragged
 from lucene_mles.answering.pipeline import Pipeline
-from lucene_mles.documents import Document
+from lucene_mles.core import ragged
+from lucene_mles.core.documents import Document
+from lucene_mles.core.options import checked_options
+from lucene_mles.core.parallel import CORES
+from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError
 from lucene_mles.evaluation.evaluation import labels_of
 from lucene_mles.evaluation.measures import Tally
 from lucene_mles.model import editing
+from lucene_mles.model.inputs import texts_and_ids
 from lucene_mles.model.out_of_fold import OutOfFold
 from lucene_mles.model.snapshot import Snapshot
-from lucene_mles.options import checked_options
-from lucene_mles.parallel import CORES
-from lucene_mles.ragged import Rows
 from lucene_mles.rules.rule_set import RuleSet
-from lucene_mles.sources import texts_and_ids
 from lucene_mles.tuning.wording import excerpt
 
 
@@ -108,7 +108,7 @@ def require_out_of_fold(snapshot: Snapshot, advice: str) -> None:
     if not snapshot.examples.is_document[snapshot.fit.held_out].any():
         raise InputError(
             "This model has no out-of-fold scores: none of its examples has been cross-validated. "
-            f"`mles refit` does that once it has examples. {advice}".rstrip()
+            f"`refit()` does that once it has examples. {advice}".rstrip()
         )
 
 

@@ -3,11 +3,11 @@
 import msgspec
 import numpy as np
 
-from lucene_mles import ragged
-from lucene_mles.analysis.terms import TermCounts
+from lucene_mles.core import ragged
+from lucene_mles.core.options import checked_options
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model.out_of_fold import OutOfFold
 from lucene_mles.model.snapshot import Snapshot
-from lucene_mles.options import checked_options
 from lucene_mles.tuning.wording import excerpt, words_for
 
 TERMS_SHOWN = 20

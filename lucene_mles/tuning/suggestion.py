@@ -6,11 +6,11 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from lucene_mles import ragged
+from lucene_mles.core import ragged
+from lucene_mles.core.options import checked_options
+from lucene_mles.core.ragged import Rows
 from lucene_mles.model.out_of_fold import Judged, OutOfFold
 from lucene_mles.model.snapshot import Snapshot, policy_of
-from lucene_mles.options import checked_options
-from lucene_mles.ragged import Rows
 from lucene_mles.rules.compiling import compile_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.scoring.thresholds import Column, fit_column, shared_thresholds

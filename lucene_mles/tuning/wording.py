@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from lucene_mles import ragged
+from lucene_mles.core import ragged
 from lucene_mles.model.snapshot import Snapshot
 
 EXCERPT = 160

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lucene_mles import Categorizer, Columns, MlesError, Rule
-from lucene_mles.analysis.word_table import WordTable
+from lucene_mles.lucene.analysis.word_table import WordTable
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WHEAT = "Farmers gathered a large wheat harvest, and grain stores are full."

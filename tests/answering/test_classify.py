@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lucene_mles import Categorizer, Document, MlesError, Rule, RuleSet
-from lucene_mles.options import METHODS
+from lucene_mles.core.options import METHODS
 from lucene_mles.scoring import method as method_module
 
 every_method = pytest.mark.parametrize("method", METHODS)

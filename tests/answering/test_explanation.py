@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lucene_mles import Rule
-from lucene_mles.options import METHODS
+from lucene_mles.core.options import METHODS
 
 WORDS = st.sampled_from(
     "Wheat oil, prices (tanker) goal storms the unseen 😀 bank\n Rates".split(" ")

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 
 from lucene_mles import Categorizer, Document
+from lucene_mles.core.options import METHODS
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.errors import InputError
-from lucene_mles.options import METHODS
-from lucene_mles.vocabulary import Concept, Vocabulary
 
 
 @pytest.mark.parametrize("method", METHODS)

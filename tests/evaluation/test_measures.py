@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from lucene_mles.core.ragged import Rows, offsets
 from lucene_mles.evaluation.measures import measure
 from lucene_mles.evaluation.report.curves import precision_by_recall
-from lucene_mles.ragged import Rows, offsets
 from lucene_mles.scoring.decision import HitRows
 
 UNLISTED = -1.0

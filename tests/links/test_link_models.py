@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from lucene_mles import Categorizer, Document, Links, MlesError, Rule
+from lucene_mles.core.options import METHODS
 from lucene_mles.links.linkage import lift
-from lucene_mles.options import METHODS
 from lucene_mles.scoring.logistic import sigmoid
 
 TOPICS = "abcd"

@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 from lucene_mles import Categorizer
-from lucene_mles.options import METHODS
+from lucene_mles.core.options import METHODS
 
 ROOT = Path(__file__).parents[2]
 PROBE = "Wheat prices rose as the bank cut rates, and the team won the match"

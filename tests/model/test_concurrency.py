@@ -7,7 +7,7 @@ import pytest
 
 from lucene_mles import Categorizer, Document, jvm
 from lucene_mles.errors import ConflictError
-from lucene_mles.index.writer import CommitWriter
+from lucene_mles.lucene.index.writer import CommitWriter
 from lucene_mles.rules.rule_set import Rule
 from tests.model.states import PATIENCE, PROBE, finish, start
 
@@ -132,7 +132,8 @@ def test_a_second_writer_is_told_when_it_will_not_wait(editable):
 def test_writers_in_threads_and_processes_take_turns_and_lose_nothing(editable):
     code = """
         import sys
-        from lucene_mles import Categorizer, MlesError
+        from lucene_mles import Categorizer
+        from lucene_mles import MlesError
 
         try:
             Categorizer.open(sys.argv[1], wait=0).add_category("never")

@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lucene_mles import Categorizer, Document, jvm
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.errors import ModelError
 from lucene_mles.rules.rule_set import Rule
-from lucene_mles.vocabulary import Concept, Vocabulary
 from tests.model.states import PATIENCE, finish, start, state, state_on_disk
 
 KILLS = int(os.environ.get("MLES_KILLS", "3"))

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from lucene_mles import Categorizer, Document, jvm
+from lucene_mles.core.packing import pack, unpack
 from lucene_mles.errors import ModelError
-from lucene_mles.index import layout, varints
-from lucene_mles.index.layout import lucene
-from lucene_mles.index.reader import CommitReader
-from lucene_mles.index.writer import CommitWriter, MetaDocument, Record
+from lucene_mles.lucene.index import layout, varints
+from lucene_mles.lucene.index.layout import lucene
+from lucene_mles.lucene.index.reader import CommitReader
+from lucene_mles.lucene.index.writer import CommitWriter, MetaDocument, Record
 from lucene_mles.model import records, store
-from lucene_mles.packing import pack, unpack
 from lucene_mles.scoring.methods import scorers_for
 from tests.model.states import state
 

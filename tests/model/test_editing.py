@@ -4,14 +4,15 @@ import random
 import numpy as np
 import pytest
 
-from lucene_mles import Categorizer, Document, ragged
-from lucene_mles.analysis.terms import TermCounts
+from lucene_mles import Categorizer, Document
+from lucene_mles.core import ragged
+from lucene_mles.core.options import METHODS
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.errors import ConflictError, InputError, NotFoundError
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model import editing
 from lucene_mles.model.examples import AnalysedBatch
-from lucene_mles.options import METHODS
 from lucene_mles.rules.rule_set import Rule, RuleSet
-from lucene_mles.vocabulary import Concept, Vocabulary
 from tests.model.states import PROBE, state, state_on_disk
 
 BEES = "Beekeepers moved their hives, and the honey and beeswax harvest doubled"

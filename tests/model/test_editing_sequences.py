@@ -8,9 +8,9 @@ import pytest
 from msgspec.structs import replace
 
 from lucene_mles import Categorizer, Document
-from lucene_mles.options import METHODS
+from lucene_mles.core.options import METHODS
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.rules.rule_set import Rule, RuleSet
-from lucene_mles.vocabulary import Concept, Vocabulary
 from tests.model.states import state, state_on_disk
 
 WORDS = [f"w{number}" for number in range(1500)]

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from lucene_mles import Categorizer, Document, limits
+from lucene_mles import Categorizer, Document
+from lucene_mles.core import limits
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.errors import InputError, LimitError
 from lucene_mles.rules.rule_set import Rule
-from lucene_mles.vocabulary import Concept, Vocabulary
 
 
 def test_a_long_document_is_refused_everywhere(editable, tmp_path, monkeypatch):

@@ -7,12 +7,12 @@ import pytest
 from scipy.sparse import csr_array
 
 from lucene_mles import Categorizer, Document
+from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError, ModelError
-from lucene_mles.index.reader import CommitReader
-from lucene_mles.index.writer import KEPT_VERSIONS
+from lucene_mles.lucene.index.reader import CommitReader
+from lucene_mles.lucene.index.writer import KEPT_VERSIONS
 from lucene_mles.model import store
 from lucene_mles.model.overview import directory_bytes
-from lucene_mles.ragged import Rows
 from lucene_mles.rules.rule_set import Rule
 from lucene_mles.scoring.postings import Postings
 from tests.model.states import PROBE, finish, start, state, state_on_disk
@@ -185,7 +185,8 @@ def test_a_read_only_model_answers_and_refuses_edits(editable):
     """Root may write anywhere, so it becomes `nobody` once all the code has been loaded."""
     code = """
         import os, pathlib, shutil, sys, tempfile
-        from lucene_mles import Categorizer, MlesError
+        from lucene_mles import Categorizer
+        from lucene_mles import MlesError
 
         def use(path):
             with Categorizer.open(path) as model:

@@ -13,8 +13,8 @@ import pytest
 
 from lucene_mles import Categorizer, Document, Rule, read_corpus
 from lucene_mles.cli.demo import SAMPLE
-from lucene_mles.index.layout import FORMAT
-from lucene_mles.options import LINK_MODELS, METHODS
+from lucene_mles.core.options import LINK_MODELS, METHODS
+from lucene_mles.lucene.index.layout import FORMAT
 
 STORED = Path(__file__).with_name("stored")
 TEXTS = [

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from lucene_mles import Categorizer, Document, MlesError, Rule, RuleSet
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.model import folds
-from lucene_mles.vocabulary import Concept, Vocabulary
 
 VOCABULARY = Vocabulary(
     {

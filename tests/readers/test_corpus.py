@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError, LimitError
 from lucene_mles.readers.corpus import Columns, document_from_record, read_corpus, read_json_records
 from lucene_mles.readers.tables import write_table

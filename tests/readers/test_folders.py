@@ -1,6 +1,6 @@
 import pytest
 
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
 from lucene_mles.readers.corpus import read_corpus
 

@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from lucene_mles import limits
+from lucene_mles.core import limits
 from lucene_mles.errors import InputError, LimitError
 from lucene_mles.readers.corpus import read_corpus
 from lucene_mles.readers.sources import read_text
@@ -85,7 +85,9 @@ def test_limits_count_unpacked_bytes(write, monkeypatch):
 def test_piped_lines_are_answered_as_they_arrive_with_no_heavy_import():
     script = """if True:
         import sys
-        from lucene_mles.readers import corpus, links, vocabularies
+        from lucene_mles.readers import corpus
+        from lucene_mles.readers import links
+        from lucene_mles.readers import vocabularies
         for document in corpus.read_corpus("-"):
             print(document.contents, flush=True)
         print(sorted({"numpy", "openpyxl", "rdflib", "jnius"} & set(sys.modules)))

@@ -1,9 +1,9 @@
 import pytest
 import rdflib
 
+from lucene_mles.core.vocabulary import Concept
 from lucene_mles.errors import InputError, LimitError
 from lucene_mles.readers.vocabularies import read_vocabulary
-from lucene_mles.vocabulary import Concept
 
 A, B, C = "http://x/1", "http://x/2", "http://x/3"
 PREFIXES = """@prefix skos: <http://www.w3.org/2004/02/skos/core#> .

@@ -3,11 +3,11 @@ from functools import cache
 
 import pytest
 
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.analysis.counter import TermCounter
-from lucene_mles.analysis.terms import TermDictionary
-from lucene_mles.analysis.word_table import Words
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.counter import TermCounter
+from lucene_mles.lucene.analysis.terms import TermDictionary
+from lucene_mles.lucene.analysis.word_table import Words
 from lucene_mles.rules.matcher import PASS, VETO, Matcher, compile_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet
 

@@ -1,7 +1,7 @@
 import pytest
 
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.rules.checking import check_rules
 from lucene_mles.rules.files import parse_rules
 

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lucene_mles import jvm
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.analysis.terms import title_end
 from lucene_mles.errors import InputError
 from lucene_mles.jvm import java
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.terms import title_of
 from lucene_mles.rules.expressions import DEEPEST, parse_expression
 from lucene_mles.rules.matcher import INCLUDE
 from lucene_mles.rules.rule_set import Rule
@@ -66,7 +66,7 @@ def lucene():
     unstored = java(package + "document.Field$Store").NO
     for text in DOCUMENTS:
         document = java(package + "document.Document")()
-        for name, value in [("contents", text), ("title", text[: title_end(text)])]:
+        for name, value in [("contents", text), ("title", title_of(text))]:
             document.add(java(package + "document.TextField")(name, value, unstored))
         writer.addDocument(document)
     writer.close()

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lucene_mles.documents import clean_id
+from lucene_mles.core.documents import clean_id
 from lucene_mles.errors import InputError, LimitError
 from lucene_mles.rules.files import format_rules, parse_rules, read_rules, write_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet, rule_from_mapping, term_list

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.analysis.terms import TermDictionary
 from lucene_mles.errors import InputError
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.terms import TermDictionary
 from lucene_mles.rules.matcher import INCLUDE, PASS, VETO, Finding, Matcher, compile_rules
 from lucene_mles.rules.reading import Cues
 from lucene_mles.rules.rule_set import Rule, RuleSet
@@ -239,7 +239,8 @@ import sys
 from lucene_mles.rules.files import read_rules
 rules = read_rules("reuters-table3")
 assert not {"numba", "lark", "tomlkit"} & set(sys.modules)
-from lucene_mles.analysis.analyzer import IndexConfig, analyzer_for
+from lucene_mles.lucene.analysis.analyzer import IndexConfig
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
 from lucene_mles.rules.checking import check_rules
 import lucene_mles.rules.matcher
 assert check_rules(rules, analyzer_for(IndexConfig()), rules.rules, "") == []

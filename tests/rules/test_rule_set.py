@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from lucene_mles.core.packing import pack, unpack
 from lucene_mles.errors import InputError, LimitError
-from lucene_mles.packing import pack, unpack
 from lucene_mles.rules.rule_set import Rule, RuleSet, rule_from_mapping
 
 RULES = RuleSet(

@@ -7,8 +7,8 @@ from scipy.sparse import csr_array, random_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
-from lucene_mles import ragged
-from lucene_mles.ragged import Rows
+from lucene_mles.core import ragged
+from lucene_mles.core.ragged import Rows
 from lucene_mles.scoring import linear_training, svm
 from lucene_mles.scoring.logistic import fit_logistic
 from lucene_mles.scoring.postings import Postings

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lucene_mles.ragged import Rows
+from lucene_mles.core.ragged import Rows
 from lucene_mles.scoring.decision import decide, rescale
 from lucene_mles.scoring.method import Scale
 from lucene_mles.scoring.scut import best_cut

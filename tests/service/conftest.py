@@ -9,10 +9,10 @@ import httpx
 import pytest
 
 from lucene_mles import Categorizer, Document
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.service import server
 from lucene_mles.service.app import create_app
 from lucene_mles.service.state import open_service
-from lucene_mles.vocabulary import Concept, Vocabulary
 
 TOKEN = "a-token-for-tests"
 

@@ -7,7 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from lucene_mles import Categorizer
-from lucene_mles.options import METHODS
+from lucene_mles.core.options import METHODS
 from lucene_mles.rules.rule_set import Rule
 from lucene_mles.service.served import ServedModel
 

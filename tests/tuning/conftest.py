@@ -3,7 +3,7 @@ import random
 import pytest
 
 from lucene_mles import Categorizer, Document
-from lucene_mles.vocabulary import Concept, Vocabulary
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 
 TOPICS = {
     "farming": "harvest tractor acres crops barley wheat silos drought fertiliser cattle".split(),

@@ -4,8 +4,8 @@ import pytest
 
 from lucene_mles import Document
 from lucene_mles.cli.demo import SAMPLE
+from lucene_mles.core.options import METHODS
 from lucene_mles.errors import InputError
-from lucene_mles.options import METHODS
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.tuning.preview import Change, preview_rules
 

@@ -1,8 +1,8 @@
 import pytest
 
 from lucene_mles import Categorizer, Document
+from lucene_mles.core.options import METHODS
 from lucene_mles.errors import NotFoundError
-from lucene_mles.options import METHODS
 from lucene_mles.rules.rule_set import Rule
 from lucene_mles.tuning.profile import category_profile
 from lucene_mles.tuning.wording import words_for

@@ -6,8 +6,8 @@ import pytest
 from scipy.sparse import csr_array
 
 from lucene_mles import Categorizer, Document
+from lucene_mles.core.options import METHODS
 from lucene_mles.errors import InputError, NotFoundError
-from lucene_mles.options import METHODS
 from lucene_mles.rules.files import read_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.scoring.thresholds import Column

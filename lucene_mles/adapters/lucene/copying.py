@@ -23,11 +23,11 @@ from lucene_mles.adapters.lucene.directories import (
 from lucene_mles.adapters.lucene.stored import StoredDocuments, uniform_batches
 from lucene_mles.adapters.lucene.term_vectors import classify_entries, compare_analysis
 from lucene_mles.categorizer import Categorizer
+from lucene_mles.core.options import checked_options
 from lucene_mles.errors import InputError
-from lucene_mles.index.layout import lucene
 from lucene_mles.jvm import JavaObject
+from lucene_mles.lucene.index.layout import lucene
 from lucene_mles.model.fitting import Progress, no_progress
-from lucene_mles.options import checked_options
 from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.sources import Location
 
@@ -83,7 +83,7 @@ def _require_own(infos: dict[str, JavaObject], field: str, source: Path) -> None
     if taken and not tags.is_tagged(infos, field):
         raise InputError(
             f'{source} has a field "{taken[0]}" of its own, which tagging would replace. '
-            "Put the tags in another field with --field."
+            "Put the tags in another field with `field=...`."
         )
 
 

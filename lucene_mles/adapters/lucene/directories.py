@@ -9,8 +9,8 @@ from pathlib import Path
 
 from lucene_mles import jvm
 from lucene_mles.errors import InputError
-from lucene_mles.index.layout import FORMAT_KEY, describe, latest_commit, lucene
 from lucene_mles.jvm import JavaObject
+from lucene_mles.lucene.index.layout import FORMAT_KEY, describe, latest_commit, lucene
 
 _INDEX_FILE = re.compile(r"write\.lock|(pending_)?segments_\w+|_[0-9a-z]+(_.+)?\.\w+")
 
@@ -79,7 +79,7 @@ def require_free(path: Path, overwrite: bool) -> None:
     if commit and FORMAT_KEY.encode() in commit.read_bytes():
         raise InputError(f"{path} is a model. Choose another directory for the index.")
     if commit and not overwrite:
-        raise InputError(f"{path} already holds an index. Replace it with --overwrite.")
+        raise InputError(f"{path} already holds an index. Replace it with `overwrite=True`.")
 
 
 @contextmanager

@@ -16,12 +16,12 @@ from lucene_mles.adapters.lucene import tags
 from lucene_mles.adapters.lucene.directories import calling, require_free
 from lucene_mles.adapters.lucene.handles import indexing_loop, run_loop
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.documents import BATCH_CHARACTERS
+from lucene_mles.core.documents import BATCH_CHARACTERS
+from lucene_mles.core.options import checked_options
+from lucene_mles.core.parallel import CORES
 from lucene_mles.errors import InputError
-from lucene_mles.index.layout import describe
 from lucene_mles.jvm import JavaObject, java
-from lucene_mles.options import checked_options
-from lucene_mles.parallel import CORES
+from lucene_mles.lucene.index.layout import describe
 from lucene_mles.readers.records import RecordReader
 from lucene_mles.readers.sources import Location
 

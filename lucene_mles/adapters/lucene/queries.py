@@ -7,10 +7,10 @@ from heapq import nlargest
 
 from lucene_mles import jvm
 from lucene_mles.adapters.json_lines import FIELD, scores_field
-from lucene_mles.documents import clean_id, well_formed
+from lucene_mles.core.documents import clean_id, well_formed
 from lucene_mles.errors import InputError
-from lucene_mles.index.layout import lucene
 from lucene_mles.jvm import JavaObject, java
+from lucene_mles.lucene.index.layout import lucene
 
 # Together they stay under Lucene's 1,024 clauses, a limit that belongs to the host.
 MOST_TERMS = 900

@@ -16,14 +16,14 @@ from lucene_mles.adapters.lucene import queries, tags
 from lucene_mles.adapters.lucene.directories import calling, field_infos, leaves, opened
 from lucene_mles.adapters.lucene.stored import StoredDocuments, uniform_batches
 from lucene_mles.adapters.lucene.term_vectors import classify_entries
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import load_config
 from lucene_mles.answering.results import Hit
 from lucene_mles.categorizer import Categorizer
+from lucene_mles.core.options import checked_options, one_of
 from lucene_mles.errors import InputError
-from lucene_mles.index.layout import CONTENTS, ID, lucene
 from lucene_mles.jvm import JavaObject
-from lucene_mles.options import checked_options, one_of
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import load_config
+from lucene_mles.lucene.index.layout import CONTENTS, ID, lucene
 from lucene_mles.readers.fields import Columns
 
 MODES = ("boost", "filter", "none")
@@ -106,7 +106,9 @@ class CategorySearcher:
         """The Lucene `Query` that `search` runs on a tagged index."""
         plan = self._plan(query, mode, within)
         if not self.is_tagged and (plan.filters or plan.boosts):
-            raise InputError(f'{self._name} has no tags in "{self.field}". Run `mles tag` on it.')
+            raise InputError(
+                f'{self._name} has no tags in "{self.field}". Run `tag_index()` on it.'
+            )
         return self._query(plan)
 
     def search(

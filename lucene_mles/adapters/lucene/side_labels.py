@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import Columns, is_corpus_header
 from lucene_mles.readers.json_objects import read_objects
@@ -23,7 +23,9 @@ def read_labels(file: Location, columns: Columns, encoding: str) -> dict[str, li
         is_json = not source.magic.startswith(b"PK") and source.opening.lstrip()[:1] in ("{", "[")
         for document in (_objects if is_json else _rows)(source, columns):
             if not document.id:
-                raise InputError(f"{document.origin}: no id. Name its column with --id-column.")
+                raise InputError(
+                    f"{document.origin}: no id. Name its column with `Columns(id=...)`."
+                )
             labels.setdefault(document.id, []).extend(document.labels)
         if not any(labels.values()):
             raise InputError(f"{source.name} has no labels. A line is an id, a tab and its labels.")

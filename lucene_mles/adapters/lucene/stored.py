@@ -10,10 +10,10 @@ import msgspec
 from lucene_mles import jvm
 from lucene_mles.adapters.json_lines import scores_field
 from lucene_mles.adapters.lucene.directories import calling, field_infos, leaves, segment_reader
-from lucene_mles.documents import Document, batches
+from lucene_mles.core.documents import Document, batches
 from lucene_mles.errors import InputError
-from lucene_mles.index.layout import CONTENTS
 from lucene_mles.jvm import JavaObject
+from lucene_mles.lucene.index.layout import CONTENTS
 from lucene_mles.readers.fields import Columns, find_fields
 from lucene_mles.readers.records import RecordReader
 from lucene_mles.readers.tables import listed
@@ -31,8 +31,8 @@ class Entry(NamedTuple):
     has_labels: bool
 
     @property
-    def contents(self) -> str:
-        return self.document.contents
+    def text(self) -> str:
+        return self.document.text
 
 
 def uniform_batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
@@ -88,7 +88,8 @@ class StoredDocuments:
         if self._textless and not self._has_text:
             raise InputError(
                 f'{self.name} has neither stored text nor term vectors for "{self._text_field}" '
-                f"(its fields are {listed(self._fields)}). Name another field with --text-column, "
+                f"(its fields are {listed(self._fields)}). Name another field with "
+                "`Columns(text=...)`, "
                 "or index the collection again with -storeRaw, -storeContents or -storeDocvectors."
             )
 

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from lucene_mles.adapters.lucene.stored import Entry
-from lucene_mles.analysis.analyzer import Analyzer
-from lucene_mles.analysis.terms import TermCounts
 from lucene_mles.answering.pipeline import Pipeline
 from lucene_mles.answering.results import Results
 from lucene_mles.categorizer import Categorizer
+from lucene_mles.core.options import Options
+from lucene_mles.core.ragged import offsets
 from lucene_mles.errors import InputError
+from lucene_mles.lucene.analysis.analyzer import Analyzer
+from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model.examples import AnalysedBatch
-from lucene_mles.options import Options
-from lucene_mles.ragged import offsets
 
 # A stemmer leaves most of its own stems alone, but changes a third or more of plain words.
 LEAST_STABLE_SHARE = 0.8
@@ -47,7 +47,7 @@ def compare_analysis(entry_batch: Sequence[Entry], analyzer: Analyzer, name: str
     if len(words) >= 100 and stable < LEAST_STABLE_SHARE * len(words):
         log.warning(
             "%s: its term vectors seem to come from another analyser than the model's, so many "
-            "words will not match. Train with the index's --language and --config.",
+            "words will not match. Train with the index's `language=...` and `config=...`.",
             name,
         )
 

@@ -10,10 +10,10 @@ from lucene_mles.adapters.lucene.directories import opened
 from lucene_mles.adapters.lucene.side_labels import read_labels
 from lucene_mles.adapters.lucene.stored import Entry, StoredDocuments, uniform_batches
 from lucene_mles.adapters.lucene.term_vectors import analysed, compare_analysis
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.sources import Location
@@ -55,8 +55,9 @@ def _own_labels(stored: StoredDocuments) -> Iterator[Entry]:
     if not stored.records.saw_labels:
         raise InputError(
             f"{stored.name} stores no labels; a document has {listed(stored.records.names)}, and "
-            "a model's own tags do not count. Name the field with --label-column, or give a file "
-            "of ids and labels with --labels."
+            "a model's own tags do not count. Name the field with `Columns(labels=...)`, or give "
+            "a file "
+            "of ids and labels with `labels=...`."
         )
 
 
@@ -69,7 +70,7 @@ def _side_labels(stored: StoredDocuments, side: dict[str, list[str]], name: str)
     if len(unseen) == len(side):
         raise InputError(
             f"{name}: none of its ids ({listed(list(side)[:3])}) is in {stored.name}. "
-            "Check that the first column, or --id-column, holds the index's ids."
+            "Check that the first column, or `Columns(id=...)`, holds the index's ids."
         )
     if unseen:
         examples = listed(list(unseen)[:3])

@@ -15,7 +15,7 @@ from lucene_mles.adapters.opensearch.scanning import PAGE_SIZE, checked_page_siz
 from lucene_mles.adapters.opensearch.server import Json
 from lucene_mles.adapters.opensearch.tags import Tagger
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import Columns, find_fields, plain_name
 from lucene_mles.readers.records import RecordReader

@@ -72,6 +72,7 @@ def _lacking(index: str, mapping: Json, wanted: Json) -> Json:
         if found not in _FITTING_TYPES[needed] or is_unindexed:
             raise InputError(
                 f'{index_named(index)} maps "{name}" as {"unindexed " * is_unindexed}{found}, and '
-                f"tags need {needed}. Put them elsewhere with --field, or reindex with that type."
+                f"tags need {needed}. Put them elsewhere with `field=...`, or reindex with that "
+                "type."
             )
     return {name: definition for name, definition in wanted.items() if name not in present}

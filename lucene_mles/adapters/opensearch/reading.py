@@ -11,7 +11,7 @@ from lucene_mles.adapters.opensearch.mapping import field_names, mappings_of
 from lucene_mles.adapters.opensearch.scanning import PAGE_SIZE, Query, clause_of, point_in_time
 from lucene_mles.adapters.opensearch.server import Json, index_named
 from lucene_mles.adapters.opensearch.tags import without_tags
-from lucene_mles.documents import Document, clean_id
+from lucene_mles.core.documents import Document, clean_id
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import Columns, find_fields, missing
 from lucene_mles.readers.records import RecordReader
@@ -33,7 +33,7 @@ def read_index(
     if not count:
         raise InputError(
             f"{scan.where}: no document{' that matches the query' * bool(query)} has labels in "
-            "its _source. Name the field that holds them with --label-column."
+            "its _source. Name the field that holds them with `Columns(labels=...)`."
         )
 
 
@@ -71,10 +71,12 @@ class HitReader:
         names = tuple(name for name in mapped if name in untagged or name in named)
         text, title, id, labels = find_fields(names, columns, need_labels)
         if columns.title and not title:
-            raise missing(columns.title, "title", "--title-column", names)
+            raise missing(columns.title, "title", "`Columns(title=...)`", names)
         if need_labels and not labels:
             note = " (Predicted tags are left out.)" * (len(names) < len(mapped))
-            raise InputError(f"{missing(columns.labels, 'labels', '--label-column', names)}{note}")
+            raise InputError(
+                f"{missing(columns.labels, 'labels', '`Columns(labels=...)`', names)}{note}"
+            )
         self._labels[index] = labels = labels if need_labels else ()
         self._names[index] = list(filter(None, (text, title, columns.id and id, *labels)))
         self._readers[index] = RecordReader(columns)

@@ -31,7 +31,7 @@ def search(
     """The best matches, and the commonest categories of all. `clauses` join a `bool` query."""
     where, mappings = index_named(index), mappings_of(client, index)
     if not any(field in field_names(mapping) for mapping in mappings.values()):
-        raise InputError(f'{where} has no field "{field}". Tag it with `mles opensearch tag`.')
+        raise InputError(f'{where} has no field "{field}". Tag it with `opensearch.tag_index()`.')
     reader = HitReader(mappings, columns, need_labels=False)
     words = {"multi_match": {"query": text, "fields": reader.source_fields}}
     body = {

@@ -110,7 +110,7 @@ def _explanation(error: exceptions.TransportError) -> str:
     if isinstance(error, exceptions.SSLError):
         return (
             f"TLS failed: {error.error}. If a private authority signed the server's certificate, "
-            "name its own with --ca-certs; if the server has no TLS, use http://."
+            "name its own with `ca_certs=...`; if the server has no TLS, use http://."
         )
     if isinstance(error, exceptions.ConnectionError):
         return f"the server did not answer: {error.error}. Check its address, and that it runs."
@@ -128,7 +128,7 @@ def _explanation(error: exceptions.TransportError) -> str:
 def _parsed(url: str) -> SplitResult:
     """No message quotes the address, which may hold a password."""
     if not url:
-        raise InputError(f"Name the OpenSearch server with --url, or in {URL}.")
+        raise InputError(f"Name the OpenSearch server with `url=...`, or in {URL}.")
     try:
         address = urlsplit(url.strip())
         # A password with a bare / ? or # ends the host early, and would pass for the path.

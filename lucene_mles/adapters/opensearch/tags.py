@@ -8,12 +8,12 @@ from typing import NamedTuple, Self
 from lucene_mles.adapters.json_lines import checked_field, scores_field
 from lucene_mles.adapters.opensearch.server import Json
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
+from lucene_mles.core.options import checked_options
 from lucene_mles.errors import InputError
-from lucene_mles.options import checked_options
 from lucene_mles.readers.fields import Columns
 
-REMEDY = "Put the tags elsewhere with --field, or replace those values with --overwrite."
+REMEDY = "Put the tags elsewhere with `field=...`, or replace those values with `overwrite=True`."
 
 
 class TagFields(NamedTuple):
@@ -52,7 +52,9 @@ class Tagger:
     ) -> None:
         self.fields = TagFields.named(field)
         if {columns.text, columns.title} & set(self.fields):
-            raise InputError(f'The tags in "{field}" would replace the text. Use another --field.')
+            raise InputError(
+                f'The tags in "{field}" would replace the text. Use another `field=...`.'
+            )
         self._model, self._ancestors = model, ancestors
         self._method = checked_options(method).method
         self._choices = zlib.crc32(

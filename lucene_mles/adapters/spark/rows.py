@@ -1,12 +1,11 @@
 """A DataFrame's rows as documents, by the names and rules that hold for files."""
 
-import re
 from collections.abc import Iterator
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions, types
 
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import Columns, find_fields, missing
 from lucene_mles.readers.records import RecordReader
@@ -22,9 +21,7 @@ def record_column(frame: DataFrame, columns: Columns, need_labels: bool) -> Colu
     try:
         names = _chosen(tuple(paths), columns, need_labels)
     except InputError as error:
-        # The readers' messages name options of the command line.
-        message = re.sub(r"--(\w+)-column", _as_argument, str(error))
-        raise InputError(f"{WHERE}: {message}") from None
+        raise InputError(f"{WHERE}: {error}") from None
     chosen = [functions.col(paths[name]).alias(name) for name in names]
     return functions.struct(*chosen)
 
@@ -38,11 +35,11 @@ def documents_in(records: pa.StructArray, columns: Columns) -> Iterator[Document
 def _chosen(names: tuple[str, ...], columns: Columns, need_labels: bool) -> list[str]:
     text, title, id, labels = find_fields(names, columns, need_labels)
     if columns.title and not title:
-        raise missing(columns.title, "title", "--title-column", names)
+        raise missing(columns.title, "title", "`Columns(title=...)`", names)
     if need_labels and not labels:
-        raise missing(columns.labels, "labels", "--label-column", names)
+        raise missing(columns.labels, "labels", "`Columns(labels=...)`", names)
     if need_labels and not id:  # Rows have no order to number them by.
-        raise missing(columns.id, "id", "--id-column", names)
+        raise missing(columns.id, "id", "`Columns(id=...)`", names)
     return list(filter(None, (text, title, id, *labels) if need_labels else (text, title)))
 
 
@@ -53,7 +50,3 @@ def _paths(schema: types.StructType, parents: tuple[str, ...]) -> Iterator[tuple
         yield ".".join(path), ".".join(f"`{name.replace('`', '``')}`" for name in path)
         if isinstance(field.dataType, types.StructType):
             yield from _paths(field.dataType, path)
-
-
-def _as_argument(option: re.Match[str]) -> str:
-    return f"Columns({option[1].replace('label', 'labels')}=...)"

@@ -11,8 +11,8 @@ from lucene_mles.adapters.spark.rows import WHERE, documents_in, record_column
 from lucene_mles.adapters.spark.shipping import ship, shipped_model
 from lucene_mles.answering.results import Results
 from lucene_mles.categorizer import Categorizer
+from lucene_mles.core.options import checked_options
 from lucene_mles.errors import InputError
-from lucene_mles.options import checked_options
 from lucene_mles.readers.fields import Columns
 
 _TAGS = "struct<ids: array<string>, scores: array<double>>"

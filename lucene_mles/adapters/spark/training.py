@@ -12,16 +12,16 @@ from pyspark.sql import DataFrame
 
 from lucene_mles.adapters.json_lines import USUAL_COLUMNS
 from lucene_mles.adapters.spark.rows import documents_in, record_column
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import IndexConfig, load_config
-from lucene_mles.analysis.terms import TermDictionary
-from lucene_mles.analysis.word_table import Words, WordTable
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.documents import Document, batches
+from lucene_mles.core.documents import Document, batches
 from lucene_mles.errors import MlesError
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig, load_config
+from lucene_mles.lucene.analysis.terms import TermDictionary
+from lucene_mles.lucene.analysis.word_table import Words, WordTable
 from lucene_mles.model.examples import AnalysedBatch
+from lucene_mles.model.inputs import Location
 from lucene_mles.readers.fields import Columns
-from lucene_mles.sources import Location
 
 DOCUMENTS_AT_ONCE = 10_000
 
@@ -60,7 +60,7 @@ def _analysed(documents: list[Document], config: IndexConfig, keep_texts: bool) 
     table = WordTable(analyzer_for(config), TermDictionary(), Words.empty())
     counts = table.count([document.text for document in documents])
     if not keep_texts:
-        documents = [replace(document, contents="", title="") for document in documents]
+        documents = [replace(document, contents="", title="", fields={}) for document in documents]
     return AnalysedBatch(documents, list(table.new_terms), counts)
 
 

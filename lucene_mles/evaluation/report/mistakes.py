@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles import ragged
 from lucene_mles.answering.explanation import Explanation, Word, explain
+from lucene_mles.core import ragged
+from lucene_mles.core.ragged import Rows
 from lucene_mles.evaluation.evaluation import Evaluation
 from lucene_mles.evaluation.measures import is_right
 from lucene_mles.evaluation.report.passages import Piece, passages, telling_words
-from lucene_mles.ragged import Rows
 
 PAIRS_SHOWN = 15
 CASES_SHOWN = 10  # Of each kind.

@@ -14,7 +14,7 @@ from lucene_mles.errors import InputError
 from lucene_mles.evaluation.evaluation import Evaluation
 from lucene_mles.evaluation.report.curves import Curves
 from lucene_mles.evaluation.report.mistakes import Mistakes
-from lucene_mles.sources import Location
+from lucene_mles.model.inputs import Location
 
 CATEGORIES_SHOWN = 1_000
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lucene_mles.compiled import kernel
+from lucene_mles.core.compiled import kernel
 
 
 def pack_variables(

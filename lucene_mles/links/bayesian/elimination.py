@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.compiled import kernel, uint64
+from lucene_mles.core.compiled import kernel, uint64
 from lucene_mles.links.bayesian.plan import Plan
 
 _TINY = 1e-200  # Keeps products of hundreds of factors from reaching zero.

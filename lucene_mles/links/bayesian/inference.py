@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from lucene_mles.core.ragged import Rows
 from lucene_mles.links.bayesian.elimination import ascend, descend, new_workspace, observe
 from lucene_mles.links.bayesian.network import LinkNetwork, modelled_entries
 from lucene_mles.links.bayesian.sampling import draw, estimate, tally
-from lucene_mles.ragged import Rows
 
 SAMPLES = 128
 ROUNDS = 4  # Of approximate elimination, each informed by the one before.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lucene_mles.core.ragged import Rows, span, take
 from lucene_mles.links.bayesian.bits import count, pack_variables, split_documents
 from lucene_mles.links.bayesian.network import (
     MAX_PARENTS,
@@ -10,7 +11,6 @@ from lucene_mles.links.bayesian.network import (
     topological_order,
 )
 from lucene_mles.links.bayesian.plan import Plan, plan_inference
-from lucene_mles.ragged import Rows, span, take
 
 MAX_CATEGORIES = 600  # Of more, only the largest are modelled.
 MAX_STRUCTURE_DOCUMENTS = 50_000  # Of more, a sample decides the arcs. The tables use them all.

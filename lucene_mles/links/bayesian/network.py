@@ -3,9 +3,9 @@
 import msgspec
 import numpy as np
 
-from lucene_mles.compiled import kernel
+from lucene_mles.core.compiled import kernel
+from lucene_mles.core.ragged import Rows, row_numbers
 from lucene_mles.links.bayesian.plan import Plan
-from lucene_mles.ragged import Rows, row_numbers
 
 MAX_PARENTS = 3
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.ragged import offsets
+from lucene_mles.core.ragged import offsets
 
 # A step over w variables has 2**w cells. Each budget of cells takes about a millisecond.
 EXACT_WIDTH, EXACT_CELLS = 16, 150_000

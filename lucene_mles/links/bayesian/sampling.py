@@ -3,7 +3,7 @@ reverse of the order of elimination, each from the tables that approximate elimi
 
 import numpy as np
 
-from lucene_mles.compiled import fast_kernel
+from lucene_mles.core.compiled import fast_kernel
 from lucene_mles.links.bayesian.plan import Plan
 
 

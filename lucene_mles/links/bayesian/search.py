@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from pgmpy.causal_discovery import HillClimbSearch
 
-from lucene_mles.compiled import kernel
+from lucene_mles.core.compiled import kernel
 from lucene_mles.links.bayesian.bits import count
 from lucene_mles.links.bayesian.network import MAX_PARENTS, topological_order
 from lucene_mles.links.bayesian.score import BitBDeu

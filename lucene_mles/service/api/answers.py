@@ -4,7 +4,7 @@ import msgspec
 
 from lucene_mles.answering.explanation import Explanation
 from lucene_mles.answering.results import Hit
-from lucene_mles.documents import Document
+from lucene_mles.core.documents import Document
 from lucene_mles.service.api.records import MODEL, ByMethod, Top
 from lucene_mles.service.operations import Operations
 from lucene_mles.service.served import Edition, ServedModel

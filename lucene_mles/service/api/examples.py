@@ -1,10 +1,8 @@
 """Learning, reading and forgetting training examples."""
 
-import hashlib
-
 import msgspec
 
-from lucene_mles.documents import Document, clean_id
+from lucene_mles.core.documents import Document, clean_id
 from lucene_mles.errors import NotFoundError
 from lucene_mles.service import limits
 from lucene_mles.service.api.records import MODEL, Committed, Strict
@@ -20,13 +18,13 @@ class Example(Strict):
     text: str
     labels: list[str]
     id: str | int | None = None
-    title: str = ""
+    title: str | None = None
 
     def document(self) -> Document:
-        document = Document("" if self.id is None else str(self.id), self.text, self.labels)
-        document.title = self.title
+        id = "" if self.id is None else str(self.id)
+        document = Document(id, self.text, self.labels, self.title)
         if self.id is None:
-            document.id = "text-" + hashlib.sha256(document.text.encode()).hexdigest()[:16]
+            document.id = document.hashed_id
         return document
 
 

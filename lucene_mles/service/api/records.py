@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 
-from lucene_mles.options import METHODS, checked_options
+from lucene_mles.core.options import METHODS, checked_options
 
 MODEL = "/api/models/{model}"
 DEFAULT_METHOD = checked_options().method

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from lucene_mles.documents import clean_id
+from lucene_mles.core.documents import clean_id
 from lucene_mles.errors import ConflictError
 from lucene_mles.rules.checking import check_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet, list_name, rule_from_mapping, term_list

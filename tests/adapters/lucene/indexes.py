@@ -3,8 +3,8 @@
 import json
 
 from lucene_mles.adapters.lucene.directories import opened
-from lucene_mles.index.layout import lucene
 from lucene_mles.jvm import java, java_path
+from lucene_mles.lucene.index.layout import lucene
 
 
 def records(documents):

@@ -5,8 +5,8 @@ import pytest
 from lucene_mles import Document, MlesError, Rule
 from lucene_mles.adapters.lucene import CategorySearcher, tag_index
 from lucene_mles.adapters.lucene.directories import leaves, opened, segment_reader
-from lucene_mles.index.layout import lucene
 from lucene_mles.jvm import java_path
+from lucene_mles.lucene.index.layout import lucene
 from tests.adapters.lucene.indexes import (
     build,
     expected_tags,

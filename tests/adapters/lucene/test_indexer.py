@@ -4,8 +4,8 @@ import pytest
 
 from lucene_mles import Document, MlesError
 from lucene_mles.adapters.lucene import TaggingIndexer, add_tags
-from lucene_mles.index.layout import lucene
 from lucene_mles.jvm import java
+from lucene_mles.lucene.index.layout import lucene
 from tests.adapters.lucene.indexes import expected_tags, indexed_tags, is_sound, ranking, records
 
 

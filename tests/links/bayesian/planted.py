@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from lucene_mles.ragged import Rows
+from lucene_mles.core.ragged import Rows
 
 
 def rows(states):

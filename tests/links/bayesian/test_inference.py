@@ -7,12 +7,12 @@ import pytest
 from msgspec.structs import replace
 from pgmpy.inference import VariableElimination
 
+from lucene_mles.core.packing import pack, unpack
 from lucene_mles.links.bayesian.export import to_pgmpy
 from lucene_mles.links.bayesian.inference import posteriors
 from lucene_mles.links.bayesian.learning import learn_network
 from lucene_mles.links.bayesian.network import LinkNetwork
 from lucene_mles.links.bayesian.plan import plan_inference, plan_steps
-from lucene_mles.packing import pack, unpack
 from tests.links.bayesian.planted import rows, tangled
 
 COUNT = 30
@@ -100,8 +100,10 @@ def test_inference_loads_neither_pgmpy_nor_pandas(sampled):
     script = """
 import sys
 import numpy as np
-from lucene_mles.links.bayesian.inference import LinkNetwork, Rows, posteriors
-from lucene_mles.packing import unpack
+from lucene_mles.links.bayesian.inference import LinkNetwork
+from lucene_mles.links.bayesian.inference import Rows
+from lucene_mles.links.bayesian.inference import posteriors
+from lucene_mles.core.packing import unpack
 network = unpack(sys.stdin.buffer.read(), LinkNetwork)
 posteriors(network, Rows.of([(np.int32([1]), np.ones(1))], float))
 print(sorted({"pgmpy", "pandas"} & set(sys.modules)))

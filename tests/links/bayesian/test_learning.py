@@ -6,12 +6,12 @@ import pytest
 from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.structure_score import BDeu
 
+from lucene_mles.core.packing import pack
 from lucene_mles.links.bayesian import learning
 from lucene_mles.links.bayesian.inference import posteriors
 from lucene_mles.links.bayesian.learning import learn_network, refit_tables, variable_bits
 from lucene_mles.links.bayesian.score import EQUIVALENT_SAMPLE_SIZE, BitBDeu
 from lucene_mles.links.bayesian.search import IncrementalHillClimb
-from lucene_mles.packing import pack
 from tests.links.bayesian.planted import rows, tangled
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import IndexConfig, load_config
-from lucene_mles.analysis.languages import ANALYZERS
 from lucene_mles.errors import InputError, JavaError
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig, load_config
+from lucene_mles.lucene.analysis.languages import ANALYZERS
 
 
 @pytest.mark.parametrize("language", ANALYZERS)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lucene_mles.vocabulary import Concept, Vocabulary
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 
 
 def hierarchy(parents):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lucene_mles import jvm
-from lucene_mles.index import layout
-from lucene_mles.index.layout import lucene
 from lucene_mles.jvm import JavaObject
+from lucene_mles.lucene.index import layout
+from lucene_mles.lucene.index.layout import lucene
 
 RECORDS_PER_TRANSFER = 512
 _SEGMENT_READER = "org.apache.lucene.index.SegmentReader"

@@ -8,7 +8,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from lucene_mles.compiled import int64, kernel, uint64
+from lucene_mles.core.compiled import int64, kernel, uint64
 
 PADDING = b" " * 16  # Follows every buffer, so that eight bytes can be read from any place in it.
 LONGEST_TITLE = 400  # Bytes. A longer first line is a paragraph.
@@ -73,7 +73,7 @@ def _title_end(data: np.ndarray, start: int, stop: int) -> int:
 @kernel
 def intern_words(
     data: np.ndarray,
-    lengths: np.ndarray,
+    sizes: np.ndarray,
     slots: np.ndarray,
     spellings: np.ndarray,
     starts: np.ndarray,
@@ -82,18 +82,21 @@ def intern_words(
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """Number the words of texts that lie in `data` with one space after each, adding new words.
 
+    `sizes` has their lengths, and their titles', or -1 where a short first line stands in for one.
+
     The table: `slots[i]` is a word's first eight bytes, then its length and number; the word
     itself is at `starts[number]` in `spellings`, with a space after it. Returns the words'
     numbers; for each text the ends of its title and of itself among them; and the new number
     of known words, which is negative if the table has run out of room.
     """
+    lengths, titles = sizes[0], sizes[1]
     words = np.empty(len(data) // 2 + 1, np.int32)
     ends = np.empty((len(lengths), 2), np.int64)
     last_slot = uint64(len(slots) - 1)
     count = at = 0
     for text in range(len(lengths)):
         stop = at + lengths[text]
-        title_end = _title_end(data, at, stop)
+        title_end = _title_end(data, at, stop) if titles[text] < 0 else at + titles[text]
         title_words = count
         while at < stop:
             if _is_space(data[uint64(at)]):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from lucene_mles import jvm
 from lucene_mles.errors import ConflictError, ModelError
-from lucene_mles.index import layout
-from lucene_mles.index.layout import lucene
 from lucene_mles.jvm import JavaObject, java
+from lucene_mles.lucene.index import layout
+from lucene_mles.lucene.index.layout import lucene
 
 # Small segments keep every merge, and so every edit, short. Lucene counts waste in documents, so a
 # large record gets a segment of its own, which is dropped whole when the record is replaced.

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lucene_mles import ragged
-from lucene_mles.ragged import Rows
+from lucene_mles.core import ragged
+from lucene_mles.core.ragged import Rows
 
 COLUMNS = 5
 ROW = st.dictionaries(st.integers(0, COLUMNS - 1), st.integers(1, 2)).map(lambda d: [*d.items()])

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from lucene_mles.compiled import int64, kernel, uint64
-from lucene_mles.ragged import offsets
+from lucene_mles.core.compiled import int64, kernel, uint64
+from lucene_mles.core.ragged import offsets
 
 
 def encode(indptr: np.ndarray, numbers: np.ndarray, *, as_gaps: bool) -> list[bytes]:

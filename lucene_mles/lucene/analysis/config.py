@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from lucene_mles.analysis import languages
+from lucene_mles.core.shipped import shipped_file
 from lucene_mles.errors import InputError
-from lucene_mles.shipped import shipped_file
+from lucene_mles.lucene.analysis import languages
 
 
 class IndexConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

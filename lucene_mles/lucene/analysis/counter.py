@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Sequence
 
-from lucene_mles.analysis.analyzer import Analyzer
-from lucene_mles.analysis.terms import TermCounts, TermDictionary
-from lucene_mles.analysis.word_table import MOST_NEW_WORDS, Words, WordTable
-from lucene_mles.parallel import CORES
+from lucene_mles.core.documents import Text
+from lucene_mles.core.parallel import CORES
+from lucene_mles.lucene.analysis.analyzer import Analyzer
+from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary
+from lucene_mles.lucene.analysis.word_table import MOST_NEW_WORDS, Words, WordTable
 
 
 class TermCounter:
@@ -23,7 +24,7 @@ class TermCounter:
         # The table last used is lent first: it knows the latest words, and is still in the cache.
         self._idle: deque[WordTable] = deque(maxlen=CORES)
 
-    def count(self, texts: Sequence[str]) -> TermCounts:
+    def count(self, texts: Sequence[Text]) -> TermCounts:
         try:
             table = self._idle.pop()
         except IndexError:

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from lucene_mles.analysis import word_table
-from lucene_mles.analysis.analyzer import analyzer_for
-from lucene_mles.analysis.config import IndexConfig, load_config
-from lucene_mles.analysis.counter import TermCounter
-from lucene_mles.analysis.terms import TermDictionary, title_end
-from lucene_mles.analysis.word_table import Words, WordTable
+from lucene_mles.lucene.analysis import word_table
+from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.config import IndexConfig, load_config
+from lucene_mles.lucene.analysis.counter import TermCounter
+from lucene_mles.lucene.analysis.terms import TermDictionary, title_of
+from lucene_mles.lucene.analysis.word_table import Words, WordTable
 
 PIECES = st.sampled_from(
     "the|Running|l'été|U.S.|3,000.5|a|b|Häuser|東京都|に住む|𠮷|😀|👩‍👩‍👧|İı|книги|كتاب|e\u0301|\u0301"
@@ -39,7 +39,7 @@ def named_rows(table, texts):
 def test_counts_equal_lucenes_analysis_of_the_whole_text(config, texts):
     analyzer = analyzer_for(config)
     for text, row in zip(texts, named_rows(new_table(config), texts), strict=True):
-        title = set(analyzer.terms(text[: title_end(text)]))
+        title = set(analyzer.terms(title_of(text)))
         expected = Counter(analyzer.terms(text)).items()
         assert row == [(term, count, term in title) for term, count in expected]
 

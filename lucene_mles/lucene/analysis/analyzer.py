@@ -8,11 +8,11 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lucene_mles import jvm
-from lucene_mles.analysis import languages
-from lucene_mles.analysis.config import IndexConfig
-from lucene_mles.documents import well_formed
+from lucene_mles.core.documents import well_formed
 from lucene_mles.errors import JavaError
 from lucene_mles.jvm import JavaObject, java
+from lucene_mles.lucene.analysis import languages
+from lucene_mles.lucene.analysis.config import IndexConfig
 
 WORD = re.compile(r"[^ \t\n\r]+")  # As `word_kernels.intern_words` splits.
 WARM_UP_BYTES = 500_000

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.analysis.analyzer import Analyzer
-from lucene_mles.analysis.terms import TermCounts, TermDictionary, title_end
-from lucene_mles.analysis.word_kernels import PADDING, add_terms, count_terms, intern_words
+from lucene_mles.core.documents import Text, text_of
+from lucene_mles.core.ragged import offsets
 from lucene_mles.errors import JavaError
-from lucene_mles.ragged import offsets
+from lucene_mles.lucene.analysis.analyzer import Analyzer
+from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary, title_of
+from lucene_mles.lucene.analysis.word_kernels import PADDING, add_terms, count_terms, intern_words
 
 # What a table may hold beyond its model's words before it starts afresh.
 MOST_NEW_WORDS = 500_000
@@ -62,12 +63,18 @@ class WordTable:
         starts = self._term_starts[: self._known + 1]
         return Words(self._spelt(0, self._known), starts.copy(), self._word_terms[: starts[-1]])
 
-    def count(self, texts: Sequence[str]) -> TermCounts:
+    def count(self, texts: Sequence[Text]) -> TermCounts:
         if not self._analyzer.is_word_local:
             return self._count_whole(texts)
-        encoded = [text.encode("utf-8", "replace") for text in texts]
+        encoded = [text_of(text).encode("utf-8", "replace") for text in texts]
+        titles = [
+            -1
+            if isinstance(text, str) or text.title is None
+            else len(text.title.encode("utf-8", "replace"))
+            for text in texts
+        ]
         analysed = self._known
-        words, ends = self._intern(encoded)
+        words, ends = self._intern(encoded, titles)
         if self._known > analysed:
             self._analyse(analysed)
         return TermCounts(
@@ -88,12 +95,12 @@ class WordTable:
         ]
         return np.array(numbers, np.int32)
 
-    def _intern(self, texts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    def _intern(self, texts: list[bytes], titles: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        sizes = np.array([list(map(len, texts)), titles], np.int64)
         data = np.frombuffer(b" ".join([*texts, PADDING]), np.uint8)
         while True:
             words, ends, known = intern_words(
-                data, lengths, self._slots, self._spellings, self._starts, self._known, self._seed
+                data, sizes, self._slots, self._spellings, self._starts, self._known, self._seed
             )
             if known >= 0:
                 self._known = known
@@ -107,7 +114,7 @@ class WordTable:
         self._starts = np.zeros(slots // 2, np.int64)
         self._spellings = np.empty(len(spellings) + spare_bytes + 8 * slots, np.uint8)
         self._known = 0
-        self._intern([spellings])
+        self._intern([spellings], [0])
 
     def _spelt(self, start: int, stop: int) -> bytes:
         return self._spellings[self._starts.item(start) : self._starts.item(stop)].tobytes()
@@ -125,13 +132,13 @@ class WordTable:
         if add_terms(numbers, first, self._term_starts, self._word_terms) != self._known:
             raise JavaError("Lucene's analyser lost the boundary between two words.")
 
-    def _count_whole(self, texts: Sequence[str]) -> TermCounts:
+    def _count_whole(self, texts: Sequence[Text]) -> TermCounts:
         lengths, titled = [], []
         terms: list[str] = []
         counts: list[int] = []
         for text in texts:
-            tally = Counter(self._analyzer.terms(text))
-            title = set(self._analyzer.terms(text[:end])) if (end := title_end(text)) else set()
+            tally = Counter(self._analyzer.terms(text_of(text)))
+            title = set(self._analyzer.terms(title_of(text)))
             lengths.append(len(tally))
             terms += tally
             counts += tally.values()

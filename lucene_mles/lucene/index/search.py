@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from lucene_mles import jvm
-from lucene_mles.index import layout
-from lucene_mles.index.layout import lucene
-from lucene_mles.index.reader import CommitReader
 from lucene_mles.jvm import JavaObject, java
+from lucene_mles.lucene.index import layout
+from lucene_mles.lucene.index.layout import lucene
+from lucene_mles.lucene.index.reader import CommitReader
 
 
 class MetaDocumentSearcher:

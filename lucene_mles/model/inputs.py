@@ -4,18 +4,18 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from lucene_mles import limits
-from lucene_mles.documents import Document
+from lucene_mles.core import limits
+from lucene_mles.core.documents import Document
+from lucene_mles.core.options import LINK_DIRECTIONS, LINK_MODELS, one_of
+from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError
 from lucene_mles.links.graph import Links, LinkSource
 from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.model.link_fitting import LinkPlan
-from lucene_mles.options import LINK_DIRECTIONS, LINK_MODELS, one_of
 from lucene_mles.readers.corpus import read_corpus
 from lucene_mles.readers.vocabularies import read_vocabulary
 from lucene_mles.rules.files import read_rules
 from lucene_mles.rules.rule_set import RuleSet
-from lucene_mles.vocabulary import Vocabulary
 
 Location = str | os.PathLike[str]
 Corpus = Location | Iterable[Document | AnalysedBatch]
@@ -50,7 +50,7 @@ def link_plan_of(
         return None
     if links is None:
         if link_model:
-            raise InputError(f'The link model "{link_model}" needs links: give --links.')
+            raise InputError(f'The link model "{link_model}" needs links: give `links=...`.')
         return None
     return LinkPlan(Links.of(links), [link_model] if link_model else LINK_MODELS[:2], direction)
 

@@ -10,7 +10,7 @@ def shipped_file(folder: str, name: str | os.PathLike[str]) -> Path:
     """The user's file if there is one, else `name`.toml from `index_config` or `rules`."""
     if Path(name).exists() and not Path(name).is_dir():
         return Path(name)
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     in_wheel = package / "data" / folder
     home = in_wheel if in_wheel.is_dir() else package.parent / folder
     files = {file.stem: file for file in sorted(home.glob("*.toml"))}

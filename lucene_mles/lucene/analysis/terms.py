@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.analysis.word_kernels import LONGEST_TITLE
+from lucene_mles.core.documents import Text, text_of
+from lucene_mles.lucene.analysis.word_kernels import LONGEST_TITLE
 
 
 class TermCounts(NamedTuple):
@@ -44,10 +45,11 @@ class TermDictionary:
         return TermDictionary(self.terms + new, self.numbers | added)
 
 
-def title_end(text: str) -> int:
-    """Where the title ends: after the first line if that is short and more follows, else at 0."""
-    stripped = text.lstrip(" \t\n\r")
-    title, newline, _ = stripped.rstrip(" \t\n\r").partition("\n")
-    if newline and len(title.encode(errors="replace")) <= LONGEST_TITLE:
-        return len(text) - len(stripped) + len(title)
-    return 0
+def title_of(text: Text) -> str:
+    """Where no title is known, a short first line that more follows. It begins the whole text."""
+    if not isinstance(text, str) and text.title is not None:
+        return text.title
+    stripped = (whole := text_of(text)).lstrip(" \t\n\r")
+    line, newline, _ = stripped.rstrip(" \t\n\r").partition("\n")
+    is_title = newline and len(line.encode(errors="replace")) <= LONGEST_TITLE
+    return whole[: len(whole) - len(stripped) + len(line)] if is_title else ""

@@ -74,11 +74,11 @@ def require_index(path: Path) -> None:
     if latest_commit(path) is not None:
         return
     if not path.exists():
-        raise ModelError(f"{path}: no such model. Make one with `mles train`.")
+        raise ModelError(f"{path}: no such model. Make one with `Categorizer.train()`.")
     if is_unfinished(path):
         raise ModelError(
             f"{path} has no commit: its training has not finished, or it is damaged and has lost "
-            "its segments file. Wait for the training, or run `mles train` again."
+            "its segments file. Wait for the training, or run `Categorizer.train()` again."
         )
     raise ModelError(f"{path} is not a model: it is not a directory with a Lucene commit.")
 
@@ -87,7 +87,9 @@ def versions_in(path: Path, user_data: JavaObject) -> list[str]:
     """Of a commit in this release's format; any other is refused."""
     format = user_data.get(FORMAT_KEY)
     if format is None:
-        raise ModelError(f"{path} is a Lucene index but not a model. Make one with `mles train`.")
+        raise ModelError(
+            f"{path} is a Lucene index but not a model. Make one with `Categorizer.train()`."
+        )
     if format != str(FORMAT):
         raise ModelError(
             f"{path} has model format {format}, and this release reads format {FORMAT}. "

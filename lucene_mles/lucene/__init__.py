@@ -1,0 +1,1 @@
+"""Lucene itself: its analysers, and the index that a model is."""
