@@ -16,8 +16,8 @@ from sklearn.svm import LinearSVC
 from benchmarks import harness
 from lucene_mles import Document
 from lucene_mles.core.ragged import Rows, offsets
+from lucene_mles.decision.hits import HitRows
 from lucene_mles.evaluation.measures import Measures, measure
-from lucene_mles.scoring.decision import HitRows
 
 Ranking = Sequence[tuple[str, float]]
 DEPTH = 30

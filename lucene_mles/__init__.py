@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lucene_mles.adapters.sklearn import MlesClassifier as MlesClassifier
-    from lucene_mles.answering.explanation import Explanation as Explanation
-    from lucene_mles.answering.results import Hit as Hit
-    from lucene_mles.answering.results import Results as Results
     from lucene_mles.categorizer import Categorizer as Categorizer
     from lucene_mles.core.documents import Document as Document
     from lucene_mles.errors import MlesError as MlesError
-    from lucene_mles.links.graph import Links as Links
+    from lucene_mles.evidence.links.graph import Links as Links
     from lucene_mles.lucene.analysis.config import IndexConfig as IndexConfig
+    from lucene_mles.model.explanation import Explanation as Explanation
+    from lucene_mles.model.results import Hit as Hit
+    from lucene_mles.model.results import Results as Results
     from lucene_mles.readers.corpus import read_corpus as read_corpus
     from lucene_mles.readers.fields import Columns as Columns
     from lucene_mles.rules.rule_set import Rule as Rule
@@ -23,13 +23,13 @@ _HOMES = {
     "Categorizer": "categorizer",
     "Columns": "readers.fields",
     "Document": "core.documents",
-    "Explanation": "answering.explanation",
-    "Hit": "answering.results",
+    "Explanation": "model.explanation",
+    "Hit": "model.results",
     "IndexConfig": "lucene.analysis.config",
-    "Links": "links.graph",
+    "Links": "evidence.links.graph",
     "MlesClassifier": "adapters.sklearn",
     "MlesError": "errors",
-    "Results": "answering.results",
+    "Results": "model.results",
     "Rule": "rules.rule_set",
     "RuleSet": "rules.rule_set",
     "read_corpus": "readers.corpus",

@@ -1,28 +1,26 @@
 """The Python interface: train, open, categorise, explain, evaluate and edit a model."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Self
 
-from lucene_mles.answering.explanation import Explanation, explain
-from lucene_mles.answering.lucene_knn import LuceneKnn
-from lucene_mles.answering.pipeline import Pipeline
-from lucene_mles.answering.results import Hit, Results
-from lucene_mles.core.documents import Document
+from lucene_mles.core.documents import Text
 from lucene_mles.core.options import Options, checked_options
+from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError
 from lucene_mles.evaluation.evaluation import Evaluation
+from lucene_mles.evidence.links.bayesian.export import to_pgmpy
+from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
-from lucene_mles.links.bayesian.export import to_pgmpy
-from lucene_mles.links.graph import LinkSource
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model import editing, overview, store, training
 from lucene_mles.model.checking import check_commit
-from lucene_mles.model.fitting import Progress, no_progress
+from lucene_mles.model.commit import Commit
+from lucene_mles.model.explanation import Explanation, explain
 from lucene_mles.model.inputs import (
     Corpus,
     Location,
@@ -30,11 +28,13 @@ from lucene_mles.model.inputs import (
     documents_of,
     link_plan_of,
     rules_of,
-    texts_and_ids,
     vocabulary_of,
+    with_links,
 )
-from lucene_mles.model.snapshot import Snapshot
-from lucene_mles.rules.checking import Problem, check_rules
+from lucene_mles.model.lucene_engine import LuceneKnn
+from lucene_mles.model.predictor import Predictor
+from lucene_mles.model.results import Hit, Results
+from lucene_mles.rules.checking import Problem
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.tuning.preview import Effect, preview_rules
 from lucene_mles.tuning.suggestion import Suggestion, suggest_rules
@@ -53,7 +53,6 @@ class Categorizer:
 
     def __init__(self, opened: store.Store) -> None:
         self._store = opened
-        self._lucene_knn: tuple[Snapshot, LuceneKnn] | None = None
 
     @classmethod
     def train(
@@ -78,7 +77,7 @@ class Categorizer:
         rule_set, origin = rules_of(rules)
         plan, examples = link_plan_of(links, link_model, link_direction), documents_of(documents)
 
-        def build() -> Snapshot:
+        def build() -> Commit:
             return training.train(examples, settings, vocabulary, rule_set, origin, plan, progress)
 
         return cls(store.create(Path(path), overwrite, wait, build))
@@ -104,23 +103,27 @@ class Categorizer:
     @property
     def version(self) -> str:
         """Names the current commit, the same in every process."""
-        return self._store.version
+        return self.predictor.version
 
     @property
     def fields(self) -> tuple[str, ...]:
         """The names of the examples' text fields, beside the title and the contents."""
-        return ()
+        return self.commit.examples.fields
 
     @property
-    def snapshot(self) -> Snapshot:
-        """The current commit in memory, for this package's own layers. Not a stable interface."""
+    def commit(self) -> Commit:
+        return self.predictor.commit
+
+    @property
+    def predictor(self) -> Predictor:
+        """The current commit's. Like `commit`, it is for this package's own layers."""
         return self._store.current()
 
     # Answers
 
     def classify(
         self,
-        text: str | Document,
+        text: Text,
         *,
         method: str | None = None,
         top: int | None = None,
@@ -134,11 +137,11 @@ class Categorizer:
         To use `links`, pass a `Document`, whose id they refer to.
         """
         options = checked_options(method, top, engine, link_model, ancestors)
-        return self._classify([text], options, links, 1).hits()
+        return self._classify([text], with_links(options, links), 1).hits()
 
     def classify_batch(
         self,
-        texts: Iterable[str | Document],
+        texts: Iterable[Text],
         *,
         method: str | None = None,
         top: int | None = None,
@@ -152,43 +155,42 @@ class Categorizer:
         if isinstance(texts, str):
             raise InputError("classify_batch takes a list of texts; for one text, call classify.")
         options = checked_options(method, top, engine, link_model, ancestors)
-        return self._classify(list(texts), options, links, threads)
+        return self._classify(list(texts), with_links(options, links), threads)
 
     def explain(
         self,
-        text: str | Document,
+        text: Text,
         category: str | None = None,
         *,
         method: str | None = None,
         top: int | None = None,
         links: LinkSource | None = None,
         link_model: str | None = None,
+        ancestors: bool = False,
     ) -> list[Explanation]:
         """Why each hit of `classify`, or else the nearest miss; or why, or why not, `category`."""
-        (plain,), ids = texts_and_ids([text], links is not None)
-        options, model = checked_options(method, top, link_model=link_model), self.snapshot
-        pipeline = Pipeline.of(model, model.scorers[options.method], options, links, ids)
-        return explain(pipeline, plain, ids[0] if ids else "", category)
+        options = checked_options(method, top, link_model=link_model, ancestors=ancestors)
+        return explain(self.predictor, text, with_links(options, links), category)
 
     def raw_scores(
-        self, text: str | Document, *, method: str | None = None, engine: str = "compiled"
+        self, text: Text, *, method: str | None = None, engine: str = "compiled"
     ) -> dict[str, float]:
         """Every category's score before normalisation, rules, links and thresholds."""
-        with self._pipeline(checked_options(method, engine=engine), None, []) as pipeline:
-            model, scorer = pipeline.model, pipeline.scorer
-            counts = model.counter.count(texts_and_ids([text], False)[0])
-            (scores,) = scorer.raw_scores(counts, model.fit.parameters[scorer.name]).tolist()
-        return {id: scores[number] for id, number in model.numbers.items()}
+        options = checked_options(method, engine=engine)
+        with self._engine(options) as predictor:
+            predictor.admit([text], options)
+            scores = predictor.raw_scores(text, options.method).tolist()
+        return {id: scores[number] for id, number in predictor.commit.numbers.items()}
 
     def knn_query(self, text: str) -> tuple[JavaObject, JavaObject]:
         """The text's kNN query as a Lucene `Query`, and an `IndexSearcher` to run it with.
 
         Both are good until the model next changes.
         """
-        with self._pipeline(checked_options(engine="lucene"), None, []) as pipeline:
-            knn = pipeline.scorer
+        with self._store.on_lucene() as predictor:
+            knn = predictor.methods["knn"]
             assert isinstance(knn, LuceneKnn)
-            return knn.lucene_queries(pipeline.model.counter.count([text]))[0], knn.searcher.lucene
+            return knn.lucene_queries(predictor.batch([text]).counts)[0], knn.searcher.lucene
 
     def evaluate(
         self,
@@ -200,12 +202,9 @@ class Categorizer:
         links: LinkSource | None = None,
         link_model: str | None = None,
     ) -> Evaluation:
-        labelled = list(documents_of(documents))
-        texts, ids = texts_and_ids(labelled, links is not None)
-        with self._pipeline(
-            checked_options(method, None, engine, link_model), links, ids
-        ) as pipeline:
-            return Evaluation.run(pipeline, labelled, texts, ids, threads)
+        options = with_links(checked_options(method, None, engine, link_model), links)
+        with self._engine(options) as predictor:
+            return Evaluation.run(predictor, options, list(documents_of(documents)), threads)
 
     def test_rules(
         self, rules: RuleSource, documents: Corpus | None = None, *, method: str | None = None
@@ -213,37 +212,37 @@ class Categorizer:
         """What `set_rules` would fix and break, on these documents or else out of fold."""
         labelled = None if documents is None else documents_of(documents)
         return preview_rules(
-            self.snapshot, rules_of(rules)[0], checked_options(method).method, labelled
+            self.commit, rules_of(rules)[0], checked_options(method).method, labelled
         )
 
     def suggest_rules(
         self, categories: Iterable[str] | None = None, *, method: str | None = None
     ) -> list[Suggestion]:
         """Rules that would mend cross-validation errors, each with its measured effect."""
-        return suggest_rules(self.snapshot, checked_options(method).method, categories)
+        return suggest_rules(self.commit, checked_options(method).method, categories)
 
     # What the model holds
 
     def info(self) -> overview.Info:
-        return overview.info(self.snapshot, self._store.home)
+        return overview.info(self.commit, self._store.home)
 
     def categories(self, *, method: str | None = None) -> list[overview.Category]:
         """With the method's cross-validated precision and recall."""
-        return overview.categories(self.snapshot, checked_options(method).method)
+        return overview.categories(self.commit, checked_options(method).method)
 
     @property
     def rules(self) -> RuleSet:
-        return self.snapshot.rules
+        return self.commit.rules
 
     def network(self) -> "DiscreteBayesianNetwork":
         """The Bayesian network over links, as a pgmpy model."""
-        return to_pgmpy(*self.snapshot.network())
+        return to_pgmpy(*overview.network(self.commit))
 
     def check_rules(self, rules: RuleSource, *, origin: str | None = None) -> list[Problem]:
         """The errors that would stop `set_rules`, and warnings."""
-        model, (rule_set, source) = self.snapshot, rules_of(rules)
-        names = dict(zip(model.categories, model.names, strict=True))
-        return check_rules(rule_set, model.analyzer, model.numbers, origin or source, names)
+        model, (rule_set, source) = self.commit, rules_of(rules)
+        context = model.taxonomy, model.config, model.examples.fields
+        return training.problems_of(rule_set, origin or source, *context)
 
     def check(self) -> int:
         """Raise `ModelError` unless the commit on disk is sound. Returns the number of postings."""
@@ -278,7 +277,7 @@ class Categorizer:
 
     def set_vocabulary(self, vocab: Vocabulary | Location) -> None:
         """Load a vocabulary, or a new edition of it. Categories keep their ids and training."""
-        vocabulary = vocabulary_of(vocab, self.snapshot.config.language)
+        vocabulary = vocabulary_of(vocab, self.commit.config.language)
         self._store.edit(lambda model: editing.set_vocabulary(model, vocabulary))
 
     def add_category(self, id: str, name: str | None = None) -> None:
@@ -305,30 +304,12 @@ class Categorizer:
         plan = link_plan_of(links, link_model, link_direction)
         self._store.edit(lambda model: training.refit(model, plan, progress))
 
-    def _classify(
-        self,
-        items: Sequence[str | Document],
-        options: Options,
-        links: LinkSource | None,
-        threads: int,
-    ) -> Results:
-        texts, ids = texts_and_ids(items, links is not None)
+    def _classify(self, texts: Sequence[Text], options: Options, threads: int) -> Results:
         if options.engine == "compiled":  # A context manager would cost a short query 3%.
-            model = self._store.current()
-            pipeline = Pipeline.of(model, model.scorers[options.method], options, links, ids)
-            return pipeline.results(texts, ids, threads)
-        with self._pipeline(options, links, ids) as pipeline:
-            return pipeline.results(texts, ids, 1)
+            return self._store.current().classify(texts, options, threads)
+        with self._store.on_lucene() as predictor:
+            return predictor.classify(texts, options, threads)
 
-    @contextmanager
-    def _pipeline(
-        self, options: Options, links: LinkSource | None, ids: Sequence[str]
-    ) -> Iterator[Pipeline]:
-        if options.engine == "compiled":
-            model = self.snapshot
-            yield Pipeline.of(model, model.scorers[options.method], options, links, ids)
-            return
-        with self._store.pinned() as (model, reader):
-            if self._lucene_knn is None or self._lucene_knn[0] is not model:
-                self._lucene_knn = model, LuceneKnn(model, reader)
-            yield Pipeline.of(model, self._lucene_knn[1], options, links, ids)
+    def _engine(self, options: Options) -> AbstractContextManager[Predictor]:
+        is_compiled = options.engine == "compiled"
+        return nullcontext(self.predictor) if is_compiled else self._store.on_lucene()

@@ -41,7 +41,7 @@ def _latencies(corpus: str) -> Iterator[Figure]:
                 here.append(seconds(partial(edit, model)) + seconds(partial(model.classify, text)))
                 there.append(here[-1] + seconds(partial(other.classify, text)))
                 assert other.rules == model.rules
-                assert other.snapshot.changes == model.snapshot.changes
+                assert other.commit.changes == model.commit.changes
             for where, times in (("by the writer", here), ("by a second reader", there)):
                 for name, summary in (("median", statistics.median), ("worst", max)):
                     yield Figure(
@@ -63,9 +63,9 @@ def _after_many_edits() -> Iterator[Figure]:
             relabelled = Document(old.id, old.contents, new.labels, old.title)
             edits = [_correction(new), _correction(relabelled), _forgetting(old), _rule_change(old)]
             chance.choices(edits, [4, 3, 2, 1])[0](model)
-        examples = [model.snapshot.document(at) for at in model.snapshot.examples.slots.values()]
+        examples = [model.commit.document(at) for at in model.commit.examples.slots.values()]
         with Categorizer.train(path.with_name("fresh"), examples) as fresh:
-            fresh.set_rules(model.rules.only(fresh.snapshot.numbers))
+            fresh.set_rules(model.rules.only(fresh.commit.numbers))
             ratios = {
                 "size on disk": model.info().bytes / fresh.info().bytes,
                 "time to categorise": _time_ratio(model, fresh, [each.text for each in test]),
@@ -104,7 +104,7 @@ def _rule_change(document: Document) -> Edit:
     rule = Rule(relevant=tuple(words[-3:]), note=document.id)
 
     def edit(model: Categorizer) -> None:
-        known = model.snapshot.numbers
+        known = model.commit.numbers
         model.set_rule(next(id for id in (*document.labels, *known) if id in known), rule)
 
     return edit

@@ -8,11 +8,11 @@ from benchmarks import harness
 from benchmarks.harness import Figure
 from lucene_mles import Categorizer, Document, Links
 from lucene_mles.core.ragged import Rows
+from lucene_mles.decision.hits import HitRows
 from lucene_mles.evaluation.measures import Measures, measure
-from lucene_mles.links.bayesian.inference import posteriors
-from lucene_mles.links.linkage import lift
-from lucene_mles.links.neighbourhoods import Neighbourhoods
-from lucene_mles.scoring.decision import HitRows
+from lucene_mles.evidence.links.bayesian.inference import posteriors
+from lucene_mles.evidence.links.linkage import lift
+from lucene_mles.evidence.links.neighbourhoods import Neighbourhoods
 
 PAPER_NAMES = {"nb": "NB", "or-gate": "OR"}
 
@@ -52,16 +52,16 @@ def _without_thresholds(
     model: Categorizer, test: list[Document], links: Links
 ) -> Iterator[tuple[str, Measures]]:
     """The paper's own probabilities, uncalibrated, in equation 6; assigned above 0.5."""
-    snapshot = model.snapshot
-    network, _ = snapshot.network()
-    around = Neighbourhoods.find([each.id for each in test], links, snapshot.known_links)
+    commit = model.commit
+    network, _ = commit.network()
+    around = Neighbourhoods.find([each.id for each in test], links, commit.known_links)
     lifts = lift(posteriors(network, around.linked_categories("in")).astype(float), network.priors)
-    counts, numbers = snapshot.counter.count([each.text for each in test]), dict(snapshot.numbers)
+    counts, numbers = commit.counter.count([each.text for each in test]), dict(commit.numbers)
     truth = Rows.of_sets(
         [[numbers.setdefault(label, len(numbers)) for label in each.labels] for each in test]
     )
     for method, name in PAPER_NAMES.items():
-        log_odds = snapshot.scorers[method].sums(counts).astype(float)
+        log_odds = commit.scorers[method].sums(counts).astype(float)
         if method == "or-gate":
             gate = -np.expm1(-log_odds)
             relative = (gate / gate.max(axis=1, keepdims=True).clip(1e-30)).clip(1e-9, 1 - 1e-9)

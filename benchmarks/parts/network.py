@@ -14,11 +14,11 @@ from scipy.sparse import csr_array
 from benchmarks import harness
 from benchmarks.harness import Figure
 from lucene_mles.core.ragged import Rows, span, take
-from lucene_mles.links.bayesian.export import to_pgmpy
-from lucene_mles.links.bayesian.inference import posteriors
-from lucene_mles.links.bayesian.learning import learn_network
-from lucene_mles.links.bayesian.network import MAX_PARENTS, LinkNetwork
-from lucene_mles.links.bayesian.score import EQUIVALENT_SAMPLE_SIZE
+from lucene_mles.evidence.links.bayesian.export import to_pgmpy
+from lucene_mles.evidence.links.bayesian.inference import posteriors
+from lucene_mles.evidence.links.bayesian.learning import learn_network
+from lucene_mles.evidence.links.bayesian.network import MAX_PARENTS, LinkNetwork
+from lucene_mles.evidence.links.bayesian.score import EQUIVALENT_SAMPLE_SIZE
 from lucene_mles.readers.links import read_links
 
 PAPER_CATEGORIES = 39

@@ -43,7 +43,7 @@ def suggestions(folder: Path) -> Iterator[Figure]:
         with Categorizer.open(shutil.copytree(model_path("reuters"), folder / method)) as model:
             before = model.evaluate(test, method=method).measures.micro.f1
             start = time.perf_counter()
-            suggested = suggest_rules(model.snapshot, method)
+            suggested = suggest_rules(model.commit, method)
             elapsed = time.perf_counter() - start
             model.set_rules(with_suggestions(model.rules, suggested))
             after = model.evaluate(test, method=method).measures.micro.f1

@@ -66,7 +66,7 @@ def _rule_cost(path: Path, count: int) -> tuple[float, float]:
     documents = list(generated.documents(TESTED, 1000, 50, seed=2))
     with Categorizer.open(path) as model:
         model.set_rules(RuleSet())
-        ids = sorted(model.snapshot.numbers)[:count]
+        ids = sorted(model.commit.numbers)[:count]
         rules = RuleSet(
             {
                 id: Rule(relevant=tuple(each.contents.split()[:6]))

@@ -16,8 +16,8 @@ import msgspec
 
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import BATCH_SIZE, batches
+from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.errors import InputError
-from lucene_mles.model.fitting import Progress, no_progress
 from lucene_mles.readers.fields import Columns, find_fields
 from lucene_mles.readers.json_objects import read_objects
 from lucene_mles.readers.records import RecordReader

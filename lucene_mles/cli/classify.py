@@ -25,10 +25,10 @@ from lucene_mles.core.options import checked_options
 from lucene_mles.errors import InputError
 
 if TYPE_CHECKING:
-    from lucene_mles.answering.explanation import Explanation
-    from lucene_mles.answering.results import Hit
     from lucene_mles.categorizer import Categorizer
-    from lucene_mles.links.graph import Links
+    from lucene_mles.evidence.links.graph import Links
+    from lucene_mles.model.explanation import Explanation
+    from lucene_mles.model.results import Hit
 
 DOCUMENTS_AT_ONCE = 4096
 WORDS_SHOWN = 8
@@ -86,11 +86,12 @@ def classify(
         "top": top,
         "links": links,
         "link_model": link_model,
+        "ancestors": ancestors,
     }
     with open_model(model) as opened:
         for batch in batches(documents, DOCUMENTS_AT_ONCE):
             results = opened.classify_batch(
-                batch, engine=engine, ancestors=ancestors, threads=threads or CORES, **choices
+                batch, engine=engine, threads=threads or CORES, **choices
             )
             reasons = (
                 [opened.explain(each, category, **choices) for each in batch]
@@ -113,7 +114,7 @@ def classify(
 def report_links(
     model: "Categorizer", links: "Links", ids: set[str], method: str, link_model: str | None
 ) -> None:
-    say(f"{links.origin}: {links.count(model.snapshot.examples.slots, ids)}.")
+    say(f"{links.origin}: {links.count(model.commit.examples.slots, ids)}.")
     gain = model.info().link_models.get(f"{method}+{link_model or 'neighbours'}")
     if gain and not gain.used:
         say(f"Links showed no gain for {method} in cross-validation, so the text alone was used.")

@@ -15,9 +15,9 @@ def learn(reading: Reading, model: Model, corpora: Corpora) -> None:
     """Add labelled documents to a model; a known id is replaced."""
     with open_model(model) as opened:
         with opened.transaction():  # No other writer comes between `before` and the edit.
-            before = opened.snapshot
+            before = opened.commit
             opened.learn(reading.corpus(corpora, need_labels=True))
-        after = opened.snapshot
+        after = opened.commit
     learned = after.changes.learned - before.changes.learned
     replaced = learned - (len(after.examples.slots) - len(before.examples.slots))
     say(
@@ -50,7 +50,7 @@ def vocab(
     from lucene_mles.readers.vocabularies import read_vocabulary
 
     with open_model(model) as opened:
-        vocabulary = read_vocabulary(file, opened.snapshot.config.language, encoding)
+        vocabulary = read_vocabulary(file, opened.commit.config.language, encoding)
         opened.set_vocabulary(vocabulary)
         orphans = [each for each in opened.categories() if each.retired and each.examples]
     say(f"Loaded {counted(len(vocabulary.concepts), 'concept')}.")

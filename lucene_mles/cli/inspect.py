@@ -60,12 +60,13 @@ def network(
     ] = None,
 ) -> None:
     """Export the Bayesian network over links as BIF, or draw it."""
-    from lucene_mles.links.bayesian.export import write_bif, write_picture
+    from lucene_mles.evidence.links.bayesian.export import write_bif, write_picture
+    from lucene_mles.model.overview import network as network_of
 
     if file.suffix.lower() not in (".bif", ".svg"):
         raise InputError(f"{file}: the name must end in .bif or .svg.")
     with open_model(model) as opened:
-        learnt, ids = opened.snapshot.network()
+        learnt, ids = network_of(opened.commit)
     if file.suffix.lower() == ".bif":
         write_bif(learnt, ids, file)
     else:

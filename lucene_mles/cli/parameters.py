@@ -14,7 +14,7 @@ from lucene_mles.core.options import ENGINES, LINK_DIRECTIONS, LINK_MODELS, METH
 if TYPE_CHECKING:
     from lucene_mles.categorizer import Categorizer
     from lucene_mles.core.documents import Document
-    from lucene_mles.links.graph import Links
+    from lucene_mles.evidence.links.graph import Links
     from lucene_mles.readers.fields import Columns
 
 
@@ -87,7 +87,7 @@ class Reading:
         )
 
     def links(self, file: Path | None) -> "Links | None":
-        from lucene_mles.links.graph import Links
+        from lucene_mles.evidence.links.graph import Links
 
         return Links.read(file, self.encoding) if file else None
 

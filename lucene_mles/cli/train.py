@@ -26,7 +26,7 @@ from lucene_mles.errors import InputError
 
 if TYPE_CHECKING:
     from lucene_mles.categorizer import Categorizer
-    from lucene_mles.links.graph import Links
+    from lucene_mles.evidence.links.graph import Links
 
 
 @with_reading
@@ -114,7 +114,7 @@ def refit(
 def summarise(model: "Categorizer", links: "Links | None") -> None:
     info = model.info()
     if links is not None:
-        say(f"{links.origin}: {links.count(model.snapshot.examples.slots)}.")
+        say(f"{links.origin}: {links.count(model.commit.examples.slots)}.")
     if gain := info.link_models.get("blend+neighbours"):
         figures = f"micro-F1 {gain.text_f1:.3f} without links, {gain.linked_f1:.3f} with"
         verdict = (

@@ -6,6 +6,9 @@ import numba
 
 kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
 
+# For a step of an inner loop, where passing arrays would cost more than the step.
+inlined_kernel: Any = numba.njit(inline="always", error_model="numpy")
+
 # For sums that should be vectorised. Infinities keep their meaning; the order of additions may not.
 fast_kernel: Any = numba.njit(
     cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"}

@@ -3,13 +3,28 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Integral
+from typing import TYPE_CHECKING, NamedTuple
 
 from lucene_mles.errors import InputError, NotFoundError, did_you_mean
 
+if TYPE_CHECKING:
+    from lucene_mles.evidence.links.graph import Links
+
 METHODS = ("blend", "knn", "linear", "nb", "or-gate")
+LUCENE_METHODS = ("knn", "nb", "or-gate")
 ENGINES = ("compiled", "lucene")
 LINK_MODELS = ("neighbours", "bn", "none")
 LINK_DIRECTIONS = ("in", "out", "both")
+
+
+class Variant(NamedTuple):
+    """A method, alone or with a link model. Each has thresholds of its own."""
+
+    method: str
+    link_model: str = ""
+
+    def __str__(self) -> str:
+        return "+".join(filter(None, self))
 
 
 @dataclass(frozen=True)
@@ -19,6 +34,7 @@ class Options:
     engine: str
     link_model: str | None
     ancestors: bool
+    links: "Links | None" = None
 
 
 @lru_cache(256, typed=True)
@@ -32,8 +48,8 @@ def checked_options(
     """The method defaults to `blend`, or to `knn` on the `lucene` engine."""
     one_of(engine, ENGINES, "engine")
     method = one_of(method or ("knn" if engine == "lucene" else "blend"), METHODS, "method")
-    if engine == "lucene" and method != "knn":
-        raise InputError(f'The lucene engine runs the "knn" method only, not "{method}".')
+    if engine == "lucene" and method not in LUCENE_METHODS:
+        raise InputError(f'The lucene engine runs {", ".join(LUCENE_METHODS)}, and not "{method}".')
     if top is not None and (not isinstance(top, Integral) or top < 1):
         raise InputError(f"top must be a whole number from 1 up, not {top!r}.")
     if link_model is not None:

@@ -116,10 +116,11 @@ def padded(rows: Ragged, size: int) -> Ragged:
     return type(rows)(np.pad(rows[0], (0, size + 1 - len(rows[0])), "edge"), *rows[1:])
 
 
-def cleared(rows: Ragged, numbers: np.ndarray) -> Ragged:
-    """With the rows at the ascending `numbers` emptied."""
-    nothing = padded(span(rows, 0, 0), len(numbers))
-    return replace_rows(rows, numbers, nothing, len(rows[0]) - 1)
+def spread(rows: Ragged, numbers: np.ndarray, size: int) -> Ragged:
+    """`size` rows: these at `numbers`, and the others empty."""
+    places = np.full(size, len(numbers))
+    places[numbers] = np.arange(len(numbers))
+    return take(padded(rows, len(numbers) + 1), places)
 
 
 def look_up(table: Rows, wanted: Rows) -> np.ndarray:
@@ -133,6 +134,14 @@ def look_up(table: Rows, wanted: Rows) -> np.ndarray:
     values = np.zeros((len(keys), *table.values.shape[1:]), table.values.dtype)
     values[is_found] = table.values[order[places[is_found]]]
     return values
+
+
+def changed_items(old: list[str], new: list[str]) -> np.ndarray:
+    """The places of `new` that differ from `old`, or lie beyond it."""
+    added = np.arange(len(old), len(new))
+    if old is new or old == new[: len(old)]:
+        return added
+    return np.append(np.flatnonzero([*map(str.__ne__, old, new)]), added)
 
 
 def changed_rows(old: Rows, new: Rows) -> np.ndarray:

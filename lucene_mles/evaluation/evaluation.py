@@ -1,21 +1,22 @@
 """One method's answers for a labelled corpus, and their measures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from lucene_mles.answering.pipeline import Pipeline, with_ancestors
 from lucene_mles.core import ragged
 from lucene_mles.core.documents import Document
+from lucene_mles.core.options import Options
 from lucene_mles.core.ragged import Rows
+from lucene_mles.decision.hits import HitRows, with_ancestors
 from lucene_mles.errors import InputError
 from lucene_mles.evaluation.measures import Measures, Tally, measure
-from lucene_mles.model.snapshot import Snapshot
-from lucene_mles.scoring.decision import HitRows
+from lucene_mles.model.commit import Commit
+from lucene_mles.model.predictor import Predictor
 
 RANKING_DEPTH = 200
 
@@ -31,7 +32,7 @@ class CategoryMeasures(msgspec.Struct, frozen=True):
     f1: float
 
 
-def labels_of(model: Snapshot, documents: Sequence[Document]) -> tuple[list[str], Rows]:
+def labels_of(model: Commit, documents: Sequence[Document]) -> tuple[list[str], Rows]:
     """The model's categories and then the labels that it lacks; and documents x those."""
     if not any(document.labels for document in documents):
         raise InputError("No document has a label, so there is nothing to evaluate against.")
@@ -45,7 +46,8 @@ def labels_of(model: Snapshot, documents: Sequence[Document]) -> tuple[list[str]
 class Evaluation:
     """`ids` are the model's categories, then labels that it lacks, which count as missed."""
 
-    pipeline: Pipeline
+    predictor: Predictor
+    options: Options
     documents: Sequence[Document]
     ids: list[str]
     truth: Rows
@@ -53,31 +55,21 @@ class Evaluation:
 
     @classmethod
     def run(
-        cls,
-        pipeline: Pipeline,
-        documents: Sequence[Document],
-        texts: list[str],
-        ids: Sequence[str],
-        threads: int,
+        cls, predictor: Predictor, options: Options, documents: Sequence[Document], threads: int
     ) -> "Evaluation":
-        """Decisions are those of a default call; a second, deeper one gives the rankings."""
-        model = pipeline.model
-        known, truth = labels_of(model, documents)
-        decided, ranked = (
-            pipeline.with_top(top).results(texts, ids, threads).rows
-            for top in (None, max(RANKING_DEPTH, model.fit.shortlist))
-        )
-        assigned = ragged.look_up(Rows(*decided[:2], decided.assigned), Rows(*ranked[:3]))
-        return cls(pipeline, documents, known, truth, ranked._replace(assigned=assigned))
+        model = predictor.commit
+        deep = replace(options, top=max(RANKING_DEPTH, model.fit.shortlist + 1))
+        hits = predictor.classify(documents, deep, threads).rows
+        return cls(predictor, options, documents, *labels_of(model, documents), hits)
 
     @property
-    def model(self) -> Snapshot:
-        return self.pipeline.model
+    def model(self) -> Commit:
+        return self.predictor.commit
 
     @property
     def method(self) -> str:
         """With the link model, as in "blend+neighbours", if it was used."""
-        return self.pipeline.linked or self.pipeline.scorer.name
+        return str(self.predictor.variant(self.options))
 
     @property
     def unknown_labels(self) -> list[str]:
@@ -94,7 +86,7 @@ class Evaluation:
     @cached_property
     def hierarchical_f1(self) -> float | None:
         """Micro-F1 once labels and assignments include their ancestors; None with no hierarchy."""
-        lineages = self.model.lineages
+        lineages = self.model.taxonomy.lineages
         if len(lineages.indices) == lineages.size:
             return None
         unknown = Rows.of_sets([[at] for at in range(lineages.size, len(self.ids))])
@@ -108,7 +100,9 @@ class Evaluation:
         """Those that are true or assigned at least once, largest first."""
         tally = Tally.of(self.hits, self.truth, len(self.ids))
         columns = (each.tolist() for each in (*tally, tally.precision, tally.recall, tally.f1))
-        rows = map(CategoryMeasures, self.ids, self.model.names + self.unknown_labels, *columns)
+        rows = map(
+            CategoryMeasures, self.ids, self.model.taxonomy.names + self.unknown_labels, *columns
+        )
         return sorted(
             (row for row in rows if row.true or row.assigned), key=lambda row: (-row.true, row.id)
         )
@@ -134,7 +128,7 @@ class Evaluation:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """As `mles eval --json` prints it."""
+        """Everything, ready to be written as JSON."""
         return {
             "method": self.method,
             **msgspec.to_builtins(self.measures),

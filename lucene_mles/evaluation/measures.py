@@ -7,7 +7,7 @@ import numpy as np
 
 from lucene_mles.core import ragged
 from lucene_mles.core.ragged import Rows
-from lucene_mles.scoring.decision import HitRows
+from lucene_mles.decision.hits import HitRows
 
 CALIBRATION_EDGES = np.linspace(0.1, 1, 10)
 

@@ -44,7 +44,7 @@ def method(declaration: str, *, static: bool = False) -> JavaObject:
         return lookup.findGetter(owner, name, _result(kind))
     if name == "new":
         return lookup.findConstructor(owner, kind)
-    return lookup.findStatic(owner, name, kind) if static else lookup.findVirtual(owner, name, kind)
+    return (lookup.findStatic if static else lookup.findVirtual)(owner, name, kind).asFixedArity()
 
 
 def call(target: str | JavaObject, *arguments: Expression, static: bool = False) -> Expression:

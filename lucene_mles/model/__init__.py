@@ -1,1 +1,1 @@
-"""A model in memory: an immutable snapshot, and the functions that make one from another."""
+"""A model: its immutable commits, what makes one from another, and what answers from one."""

@@ -1,4 +1,4 @@
-"""Edits. Each makes a new snapshot, retraining only the categories that it touches."""
+"""Edits. Each makes a new commit, retraining only the categories that it touches."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -12,45 +12,38 @@ from lucene_mles.core.documents import Document, clean_id, well_formed
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.vocabulary import UNTAGGED, Concept, Vocabulary
 from lucene_mles.errors import ConflictError, InputError, NotFoundError
-from lucene_mles.lucene.analysis.terms import TermCounts
+from lucene_mles.evidence.source import Training
+from lucene_mles.evidence.statistics import Statistics, sum_examples
 from lucene_mles.model import concepts
-from lucene_mles.model.examples import SEED, AnalysedBatch, ExampleReader, Examples
-from lucene_mles.model.fitting import retrain
-from lucene_mles.model.out_of_fold import recut
-from lucene_mles.model.snapshot import Changes, Snapshot
-from lucene_mles.model.training import require_sound_rules
+from lucene_mles.model.commit import Changes, Commit, HeldOutEvidence
+from lucene_mles.model.examples import SEED, AnalysedBatch, ExampleReader
+from lucene_mles.model.held_out import with_thresholds
+from lucene_mles.model.training import problems_of, require_sound
 from lucene_mles.rules.rule_set import Rule, RuleSet
-from lucene_mles.scoring.methods import scorers_for
-from lucene_mles.scoring.shortlist import Exceptions, Shortlist
-from lucene_mles.scoring.statistics import Statistics
-
-# A new example also touches the few wrong categories that come nearest to claiming it.
-RIVALS = 5
-LEAST_RIVAL_MARGIN = 0.2
 
 
-def learn(model: Snapshot, documents: Iterable[Document | AnalysedBatch]) -> Snapshot:
+def learn(model: Commit, documents: Iterable[Document | AnalysedBatch]) -> Commit:
     """An id that the model has is replaced; a label that it lacks becomes a category."""
     edited = _with_examples(model, documents)
     learned = len(edited.examples.ids) - len(model.examples.ids)
     return _settled(model, edited, Changes(learned=learned)) if learned else model
 
 
-def forget(model: Snapshot, ids: Iterable[str]) -> Snapshot:
+def forget(model: Commit, ids: Iterable[str]) -> Commit:
     ids = list(dict.fromkeys(map(clean_id, ids)))
     if unknown := [id for id in ids if id not in model.examples.slots]:
         others = f" (nor {len(unknown) - 1} more of those given)" * (len(unknown) > 1)
         raise NotFoundError(
             f'The model has no example "{unknown[0]}"{others}. Nothing was forgotten.'
         )
-    edited = _without_examples(model, ids)
+    edited = replace(model, examples=model.examples.without(ids))
     return _settled(model, edited, Changes(forgotten=len(ids))) if ids else model
 
 
 def set_rule(
-    model: Snapshot, category: str, rule: Rule | None, expected: Rule | EllipsisType | None
-) -> Snapshot:
-    category = model.categories[model.number(category)]
+    model: Commit, category: str, rule: Rule | None, expected: Rule | EllipsisType | None
+) -> Commit:
+    category = model.categories[model.taxonomy.number(category)]
     if expected is not ... and model.rules.rules.get(category) != expected:
         raise ConflictError(
             f'The rule of "{category}" has been changed by someone else. Read it again.'
@@ -58,15 +51,15 @@ def set_rule(
     return set_rules(model, model.rules.with_rule(category, rule), "The rule")
 
 
-def set_rules(model: Snapshot, rules: RuleSet, origin: str) -> Snapshot:
+def set_rules(model: Commit, rules: RuleSet, origin: str) -> Commit:
     if rules == model.rules:
         return model
     changed = rules.only(rules.changed(model.rules))
-    require_sound_rules(changed, origin, model.config, model.numbers, model.vocabulary)
+    require_sound(problems_of(changed, origin, model.taxonomy, model.config, model.examples.fields))
     return _settled(model, replace(model, rules=rules), Changes())
 
 
-def set_vocabulary(model: Snapshot, vocabulary: Vocabulary) -> Snapshot:
+def set_vocabulary(model: Commit, vocabulary: Vocabulary) -> Commit:
     """A new edition. A concept that it drops goes, unless it has examples or a rule."""
     old, new = model.vocabulary.concepts, vocabulary.concepts
     dropped = [id for id in old if id not in new and id in model.numbers]
@@ -75,14 +68,14 @@ def set_vocabulary(model: Snapshot, vocabulary: Vocabulary) -> Snapshot:
     }
     kept = Vocabulary(new | {id: old[id] for id in dropped if id not in unused})
     categories = ["" if id in unused else id for id in model.categories]
-    edited = _with_vocabulary(replace(model, categories=categories), kept)
+    edited = _with_vocabulary(model.with_taxonomy(categories), kept)
     if not edited.numbers:
         raise InputError("This vocabulary would leave no category, and a model needs one.")
     changed = sum(old.get(id) != new.get(id) for id in old.keys() | new.keys())
     return _settled(model, edited, Changes(categories=changed))
 
 
-def add_category(model: Snapshot, id: str, name: str | None) -> Snapshot:
+def add_category(model: Commit, id: str, name: str | None) -> Commit:
     """A name seeds it, as a vocabulary's would."""
     id, name = _unused_id(model, id), well_formed(name or "").strip()
     concept = Concept(id, {UNTAGGED: name} if name else {})
@@ -90,32 +83,32 @@ def add_category(model: Snapshot, id: str, name: str | None) -> Snapshot:
     return _settled(model, edited, Changes(categories=1))
 
 
-def rename_category(model: Snapshot, old: str, new: str) -> Snapshot:
-    number, new = model.number(old), _unused_id(model, new)
+def rename_category(model: Commit, old: str, new: str) -> Commit:
+    number, new = model.taxonomy.number(old), _unused_id(model, new)
     if new in model.vocabulary.concepts:
         raise InputError(f'"{new}" is the id of a retired concept. Choose another.')
     old, categories = model.categories[number], list(model.categories)
     categories[number] = new
-    edited = replace(model, categories=categories, rules=model.rules.renamed(old, new))
+    edited = replace(model.with_taxonomy(categories), rules=model.rules.renamed(old, new))
     edited = _with_vocabulary(edited, _redirected(model.vocabulary, old, [new], keep_as=new))
     return _settled(model, edited, Changes(categories=1))
 
 
-def merge_categories(model: Snapshot, source: str, target: str) -> Snapshot:
+def merge_categories(model: Commit, source: str, target: str) -> Commit:
     """The target takes the source's examples and rule, and the source goes."""
-    gone, kept = model.number(source), model.number(target)
+    gone, kept = model.taxonomy.number(source), model.taxonomy.number(target)
     source, target = model.categories[gone], model.categories[kept]
     if gone == kept:
         raise InputError(f'"{source}" cannot be merged into itself.')
     edited = _without_category(model, gone, kept)
     edited = replace(edited, rules=model.rules.renamed(source, target))
     edited = _with_vocabulary(edited, _redirected(model.vocabulary, source, [target]))
-    return _settled(model, edited, Changes(categories=1), also_recut=[target])
+    return _settled(model, edited, Changes(categories=1), also_stale=[target])
 
 
-def remove_category(model: Snapshot, id: str) -> Snapshot:
+def remove_category(model: Commit, id: str) -> Commit:
     """Its examples stay, without this label. Its narrower concepts move up."""
-    number = model.number(id)
+    number = model.taxonomy.number(id)
     id = model.categories[number]
     if len(model.numbers) == 1:
         raise InputError(f'"{id}" is the only category, and a model needs one.')
@@ -125,7 +118,7 @@ def remove_category(model: Snapshot, id: str) -> Snapshot:
     return _settled(model, edited, Changes(categories=1))
 
 
-def _unused_id(model: Snapshot, id: str) -> str:
+def _unused_id(model: Commit, id: str) -> str:
     id = clean_id(id)
     if not id:
         raise InputError("A category's id cannot be empty.")
@@ -154,38 +147,27 @@ def _redirected(
     return Vocabulary(changed)
 
 
-def _with_examples(model: Snapshot, documents: Iterable[Document | AnalysedBatch]) -> Snapshot:
-    reader = ExampleReader(model.analyzer, model.dictionary, model.categories)
-    added = Examples.joined(list(reader.read(documents)))
-    if not added.ids:
+def _with_examples(model: Commit, documents: Iterable[Document | AnalysedBatch]) -> Commit:
+    reader = ExampleReader(model.analyzer, model.examples, model.categories)
+    reader.read(documents)
+    if not reader.count:
         return model
-    kept = _without_examples(model, [id for id in added.ids if id in model.examples.slots]).examples
-    examples = Examples.joined([kept, added])
-    return replace(
-        model, dictionary=reader.dictionary, categories=reader.categories, examples=examples
-    )
+    return replace(model.with_taxonomy(reader.categories), examples=reader.finish())
 
 
-def _without_examples(model: Snapshot, ids: Collection[str]) -> Snapshot:
-    slots = np.array(sorted(model.examples.slots[id] for id in ids), np.int64)
-    return replace(model, examples=model.examples.without(slots)) if ids else model
-
-
-def _with_vocabulary(model: Snapshot, vocabulary: Vocabulary) -> Snapshot:
+def _with_vocabulary(model: Commit, vocabulary: Vocabulary) -> Commit:
     """With a category for each concept in use, and the seeds of changed concepts made afresh."""
     old, new = model.vocabulary.concepts, vocabulary.concepts
     changed = sorted(id for id in old.keys() | new.keys() if old.get(id) != new.get(id))
     present = [new[id] for id in changed if id in new]
     added = [each.id for each in present if not each.retired and each.id not in model.numbers]
     limits.CATEGORIES.check(len(model.numbers) + len(added), "The vocabulary")
-    edited = _without_examples(
-        model, [SEED + id for id in changed if SEED + id in model.examples.slots]
-    )
-    edited = replace(edited, vocabulary=vocabulary, categories=model.categories + added)
+    edited = replace(model, examples=model.examples.without(SEED + id for id in changed))
+    edited = edited.with_taxonomy(model.categories + added, vocabulary)
     return _with_examples(edited, concepts.seeds(present, model.config.language))
 
 
-def _without_category(model: Snapshot, gone: int, heir: int | None) -> Snapshot:
+def _without_category(model: Commit, gone: int, heir: int | None) -> Commit:
     def moved(rows: Rows) -> Rows:
         """Where a row has both categories, the heir keeps the greater value."""
         is_gone = rows.indices == gone
@@ -201,51 +183,43 @@ def _without_category(model: Snapshot, gone: int, heir: int | None) -> Snapshot:
         return ragged.keep(merged, ~(is_gone & np.isin(numbers, numbers[is_heir])))
 
     return replace(
-        model,
-        categories=["" if number == gone else id for number, id in enumerate(model.categories)],
+        model.with_taxonomy(["" if at == gone else id for at, id in enumerate(model.categories)]),
         examples=replace(model.examples, labels=moved(model.examples.labels)),
-        trials={
-            name: trial._replace(candidates=moved(trial.candidates))
-            for name, trial in model.trials.items()
+        held_out={
+            variant: each._replace(candidates=moved(each.candidates))
+            for variant, each in model.held_out.items()
         },
     )
 
 
-def _settled(
-    old: Snapshot, new: Snapshot, changes: Changes, also_recut: Iterable[str] = ()
-) -> Snapshot:
+def _settled(old: Commit, new: Commit, changes: Changes, also_stale: Iterable[str] = ()) -> Commit:
     """Bring everything that is derived from examples and rules in line with them."""
     if new.examples is not old.examples or len(new.categories) > len(old.categories):
-        new = replace(new, scorers=scorers_for(_retrained(old, new)))
+        new = _retrained(old, new)
     totals = map(sum, zip(*map(msgspec.structs.astuple, (old.changes, changes)), strict=True))
     new = replace(new, changes=Changes(*totals))
     stale = {
         *old.rules_in_force.changed(new.rules_in_force),
         *new.categories[len(old.categories) :],
     }
-    return recut(new, sorted(stale.union(also_recut) & new.numbers.keys()))
+    return with_thresholds(new, sorted(stale.union(also_stale) & new.numbers.keys()))
 
 
-def _retrained(old: Snapshot, new: Snapshot) -> Statistics:
-    examples, size, first_added = new.examples, len(new.categories), len(old.examples.ids)
-    before = ragged.padded(old.examples.labels, len(examples.ids)).transposed(size)
-    changed = ragged.changed_rows(before, examples.labels.transposed(size))
-    added = ragged.span(examples.counts, first_added, len(examples.ids))
-    statistics = Statistics(
-        old.config,
-        len(new.dictionary),
-        len(examples.ids) - examples.ids.count(""),
-        examples.counts,
-        examples.labels,
-        ragged.padded(old.statistics.meta_documents, size),
-        ragged.padded(old.statistics.weights, size),
+def _retrained(old: Commit, new: Commit) -> Commit:
+    examples, size, slots = new.examples, len(new.categories), len(new.examples.ids)
+    members = examples.labels.transposed(size)
+    changed = ragged.changed_rows(
+        ragged.padded(old.examples.labels, slots).transposed(size), members
     )
-    return retrain(statistics, np.union1d(changed, _rivals(old, added)))
-
-
-def _rivals(model: Snapshot, counts: TermCounts) -> np.ndarray:
-    if not counts.size:
-        return np.empty(0, np.int64)
-    shortlist = Shortlist(RIVALS, model.statistics.sizes == 0, Exceptions.none(counts.size))
-    _, categories, margins = model.scorers["linear"].candidates(counts, shortlist)
-    return categories[margins[:, 0] > LEAST_RIVAL_MARGIN]
+    summed = sum_examples(examples.counts, ragged.take(members, changed), len(new.dictionary))
+    meta = ragged.replace_rows(old.statistics.meta_documents, changed, summed, size)
+    documents, counts, labels = slots - examples.ids.count(""), examples.counts, examples.labels
+    statistics = Statistics.of(old.config, new.dictionary, documents, counts, labels, meta)
+    training = Training(statistics, examples.batch, labels)
+    added = examples.batch.span(len(old.examples.ids), slots)
+    sources = {name: each.updated(training, changed, added) for name, each in old.sources.items()}
+    held_out = {}
+    for variant, (is_scored, candidates) in new.held_out.items():
+        is_scored = np.pad(is_scored, (0, slots - len(is_scored))) & examples.is_document
+        held_out[variant] = HeldOutEvidence(is_scored, ragged.padded(candidates, slots))
+    return replace(new, statistics=statistics, sources=sources, held_out=held_out)

@@ -1,23 +1,26 @@
 """The training examples, which a model keeps for editing, cross-validation and refitting."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from lucene_mles.core import limits, ragged
-from lucene_mles.core.documents import Document, batches
+from lucene_mles.core.documents import Document, batches, well_formed
 from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError, ModelError
+from lucene_mles.evidence.source import Batch, LazyTexts
 from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary
 from lucene_mles.lucene.analysis.word_table import Words, WordTable
 
 SEED = " "  # Starts the id of an example made from a concept. No document's id can.
+_IN_PARTS = b"\xff"  # Starts a packed text that has a title or fields. No UTF-8 can.
 
 
 class AnalysedBatch(NamedTuple):
@@ -28,14 +31,39 @@ class AnalysedBatch(NamedTuple):
     counts: TermCounts
 
 
-@dataclass(frozen=True)
-class Examples:
-    """Examples by slot. A forgotten one leaves an empty slot, with the id "", until a refit."""
+class Block(NamedTuple):
+    """Some examples."""
 
     ids: list[str]
     packed_texts: list[bytes]
     counts: TermCounts
     labels: Rows
+
+    @classmethod
+    def joined(cls, blocks: Sequence["Block"]) -> "Block":
+        return cls(
+            list(chain.from_iterable(block.ids for block in blocks)),
+            list(chain.from_iterable(block.packed_texts for block in blocks)),
+            ragged.stack([TermCounts.empty(), *(block.counts for block in blocks)]),
+            ragged.stack([Rows.of_sets([]), *(block.labels for block in blocks)]),
+        )
+
+
+@dataclass(frozen=True)
+class Examples:
+    """By slot. A forgotten one leaves an empty slot, with the id "", until a refit.
+
+    `words` are those of the last fit, which readers need not ask Lucene about. `fields` are the
+    names of the texts that examples have had beside a title and contents.
+    """
+
+    ids: list[str] = field(default_factory=list)
+    packed_texts: list[bytes] = field(default_factory=list)
+    counts: TermCounts = field(default_factory=TermCounts.empty)
+    labels: Rows = field(default_factory=lambda: Rows.of_sets([]))
+    dictionary: TermDictionary = field(default_factory=TermDictionary)
+    words: Words = field(default_factory=Words.empty)
+    fields: tuple[str, ...] = ()
 
     @cached_property
     def slots(self) -> dict[str, int]:
@@ -46,101 +74,102 @@ class Examples:
         """False for empty slots and seeds."""
         return np.array([id[:1] not in ("", SEED) for id in self.ids], bool)
 
-    def text(self, slot: int) -> str:
-        packed = self.packed_texts[slot]
+    @property
+    def batch(self) -> Batch:
+        return Batch(self.counts, LazyTexts(self.document, np.arange(len(self.ids))))
+
+    def document(self, slot: int) -> Document:
+        """Without its labels."""
+        id, packed = self.ids[slot], self.packed_texts[slot]
         try:
-            return zlib.decompress(packed, wbits=-15).decode() if packed else ""
-        except (zlib.error, UnicodeError) as error:
+            data = zlib.decompress(packed, wbits=-15) if packed else b""
+            if not data.startswith(_IN_PARTS):
+                return Document(id, data.decode())
+            title, fields, contents = msgspec.msgpack.decode(data[1:])
+            return Document(id, contents, title=title, fields=fields)
+        except (zlib.error, ValueError, TypeError, msgspec.DecodeError) as error:
             raise ModelError(
-                f'The stored text of "{self.ids[slot]}" is damaged. Forget it, or learn it again.'
+                f'The stored text of "{id}" is damaged. Forget it, or learn it again.'
             ) from error
 
-    def texts(self, slots: np.ndarray) -> Sequence[str]:
-        """Unpacked only when read."""
-        return _Texts(self, slots)
-
-    def taken(self, slots: np.ndarray) -> "Examples":
+    def block(self, slots: np.ndarray) -> Block:
         ids, texts = (
             [each[slot] for slot in slots.tolist()] for each in (self.ids, self.packed_texts)
         )
-        return Examples(
-            ids, texts, ragged.take(self.counts, slots), ragged.take(self.labels, slots)
-        )
+        return Block(ids, texts, ragged.take(self.counts, slots), ragged.take(self.labels, slots))
 
-    def replaced(self, slots: np.ndarray, new: "Examples", size: int) -> "Examples":
+    def holding(self, block: Block) -> "Examples":
+        return replace(self, **block._asdict())
+
+    def replaced(self, slots: np.ndarray, new: Block, size: int) -> "Examples":
         """`size` slots: `new` in the ascending `slots`, and the others as they were."""
         if len(slots) == size:
-            return new
+            return self.holding(new)
         added = size - len(self.ids)
         ids, texts = self.ids + [""] * added, self.packed_texts + [b""] * added
         for slot, id, text in zip(slots.tolist(), new.ids, new.packed_texts, strict=True):
             ids[slot], texts[slot] = id, text
         counts = ragged.replace_rows(self.counts, slots, new.counts, size)
-        return Examples(
-            ids, texts, counts, ragged.replace_rows(self.labels, slots, new.labels, size)
+        labels = ragged.replace_rows(self.labels, slots, new.labels, size)
+        return self.holding(Block(ids, texts, counts, labels))
+
+    def without(self, ids: Iterable[str]) -> "Examples":
+        """Unknown ids are passed over."""
+        slots = np.array(sorted(self.slots[id] for id in ids if id in self.slots), np.int64)
+        size, (*_, counts, labels) = len(slots), Block.joined([])
+        blank = Block(
+            [""] * size, [b""] * size, ragged.padded(counts, size), ragged.padded(labels, size)
         )
-
-    def without(self, slots: np.ndarray) -> "Examples":
-        ids, texts = list(self.ids), list(self.packed_texts)
-        for slot in slots.tolist():
-            ids[slot], texts[slot] = "", b""
-        return Examples(
-            ids, texts, ragged.cleared(self.counts, slots), ragged.cleared(self.labels, slots)
-        )
-
-    @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
-        return cls(
-            list(chain.from_iterable(part.ids for part in parts)),
-            list(chain.from_iterable(part.packed_texts for part in parts)),
-            ragged.stack([TermCounts.empty(), *(part.counts for part in parts)]),
-            ragged.stack([Rows.of_sets([]), *(part.labels for part in parts)]),
-        )
-
-
-class _Texts(Sequence[str]):
-    def __init__(self, examples: Examples, slots: np.ndarray) -> None:
-        self._examples, self._slots = examples, slots
-
-    def __len__(self) -> int:
-        return len(self._slots)
-
-    def __getitem__(self, place: Any) -> Any:
-        return self._examples.text(self._slots[place])
+        return self.replaced(slots, blank, len(self.ids)) if size else self
 
 
 class ExampleReader:
-    """Turns documents into examples, numbering new terms and categories as they come."""
+    """Adds documents to examples, numbering new terms and categories as they come."""
 
-    def __init__(
-        self, analyzer: Analyzer, dictionary: TermDictionary, categories: list[str]
-    ) -> None:
-        self._table = WordTable(analyzer, dictionary, Words.empty())
+    def __init__(self, analyzer: Analyzer, base: Examples, categories: list[str]) -> None:
+        self._base, self._table = base, WordTable(analyzer, base.dictionary, Words.empty())
+        self._blocks: list[Block] = []
         self._first_words: Words | None = None
+        self._fields = dict.fromkeys(base.fields)
         self.categories = list(categories)
         self._numbers = {id: number for number, id in enumerate(categories) if id}
         self._origins: dict[str, str] = {}
 
     @property
-    def dictionary(self) -> TermDictionary:
-        return self._table.dictionary.extended(self._table.new_terms)
+    def count(self) -> int:
+        return len(self._origins)
+
+    def read(
+        self,
+        documents: Iterable[Document | AnalysedBatch],
+        report: Callable[[int], None] = lambda count: None,
+    ) -> None:
+        for batch in batches(documents):
+            if plain := [each for each in batch if not isinstance(each, AnalysedBatch)]:
+                self._add(plain, None)
+            for each in batch:
+                if isinstance(each, AnalysedBatch):
+                    _require_writable(each.terms)
+                    numbers = self._table.number(each.terms)
+                    self._add(
+                        each.documents, each.counts._replace(terms=numbers[each.counts.terms])
+                    )
+            report(self.count)
+
+    def finish(self) -> Examples:
+        """Those that were read take new slots, and replace any of their ids."""
+        added, base, self._blocks = Block.joined(self._blocks), self._base, []
+        start, size = len(base.ids), len(base.ids) + len(added.ids)
+        return replace(
+            base.without(added.ids).replaced(np.arange(start, size), added, size),
+            dictionary=base.dictionary.extended(self._table.new_terms),
+            fields=tuple(self._fields),
+        )
 
     @property
     def words(self) -> Words:
         """The words met, up to the table's bound."""
         return self._first_words or self._table.words()
-
-    def read(self, documents: Iterable[Document | AnalysedBatch]) -> Iterator[Examples]:
-        for batch in batches(documents):
-            plain = [each for each in batch if not isinstance(each, AnalysedBatch)]
-            if plain:
-                yield self._examples(plain, None)
-            for each in batch:
-                if isinstance(each, AnalysedBatch):
-                    _require_writable(each.terms)
-                    numbers = self._table.number(each.terms)
-                    counts = each.counts._replace(terms=numbers[each.counts.terms])
-                    yield self._examples(each.documents, counts)
 
     def category(self, id: str) -> int:
         if id not in self._numbers:
@@ -149,24 +178,19 @@ class ExampleReader:
             self.categories.append(id)
         return self._numbers[id]
 
-    def _examples(self, documents: Sequence[Document], counts: TermCounts | None) -> Examples:
+    def _add(self, documents: Sequence[Document], counts: TermCounts | None) -> None:
         texts = list(map(self._admit, documents))
         if counts is None:
-            counts = self._table.count(texts)
+            counts = self._table.count(documents)
             if self._table.is_full:
                 self._first_words = self.words
                 self._table.forget_words()
-        return Examples(
-            [document.id for document in documents],
-            [
-                zlib.compress(text.encode(errors="replace"), 1, -15) if text else b""
-                for text in texts
-            ],
-            TermCounts(*(part.copy() for part in counts)),  # The kernel's arrays have spare room.
-            Rows.of_sets([list(map(self.category, sorted(each.labels))) for each in documents]),
-        )
+        counts = TermCounts(*(part.copy() for part in counts))  # The kernel's have spare room.
+        labels = Rows.of_sets([list(map(self.category, sorted(each.labels))) for each in documents])
+        self._blocks.append(Block([each.id for each in documents], texts, counts, labels))
 
-    def _admit(self, document: Document) -> str:
+    def _admit(self, document: Document) -> bytes:
+        """Its packed text."""
         if not isinstance(document, Document):
             raise InputError(
                 f"A model learns from Document objects, not {type(document).__name__}."
@@ -181,9 +205,19 @@ class ExampleReader:
                 + ". Give each document its own id."
             )
         self._origins[document.id] = document.origin
-        text = document.text
-        limits.DOCUMENT.check(len(text), document.where)
-        return text
+        limits.DOCUMENT.check(len(text := document.text), document.where)
+        fields = {well_formed(name): _storable(each) for name, each in document.fields.items()}
+        self._fields |= dict.fromkeys(fields)
+        if document.title is None:
+            data = text.encode(errors="replace")
+        else:
+            parts = _storable(document.title), fields, _storable(document.contents)
+            data = _IN_PARTS + msgspec.msgpack.encode(parts)
+        return zlib.compress(data, 1, -15) if text else b""
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _require_writable(terms: Sequence[str]) -> None:

@@ -5,7 +5,6 @@ import zlib
 import numpy as np
 
 from lucene_mles.core import ragged
-from lucene_mles.lucene.analysis.terms import TermDictionary
 from lucene_mles.model.examples import Examples
 
 FOLDS = 5
@@ -17,7 +16,7 @@ FEWEST_TO_GROUP = 2_000
 RAREST_SHARED = 10
 
 
-def assign_folds(examples: Examples, dictionary: TermDictionary, categories: int) -> np.ndarray:
+def assign_folds(examples: Examples, categories: int) -> np.ndarray:
     """Each example's fold, or `NEVER`. Examples are dealt out in order of their labels."""
     folds = np.full(len(examples.ids), NEVER, np.int8)
     slots = np.flatnonzero(examples.is_document & ~_is_sole_example(examples))
@@ -25,7 +24,7 @@ def assign_folds(examples: Examples, dictionary: TermDictionary, categories: int
     slots = slots[np.argsort(first_labels, kind="stable")]
     folds[slots] = np.arange(len(slots)) % FOLDS
     if len(slots) >= FEWEST_TO_GROUP:
-        _, firsts, groups = np.unique(_groups(examples, dictionary)[slots], True, True)
+        _, firsts, groups = np.unique(_groups(examples)[slots], True, True)
         folds[slots] = folds[slots[firsts]][groups]
     affordable = min(MOST_HELD_OUT, MOST_HELD_OUT_PAIRS // max(categories, 1))
     folds[folds >= max(FOLDS * affordable // max(len(slots), 1), 1)] = NEVER
@@ -41,12 +40,12 @@ def _is_sole_example(examples: Examples) -> np.ndarray:
     return (np.diff(labels.indptr) > 0) & (np.diff(shared.indptr) == 0)
 
 
-def _groups(examples: Examples, dictionary: TermDictionary) -> np.ndarray:
+def _groups(examples: Examples) -> np.ndarray:
     """A min-hash of each example's rare terms, so that near copies tend to share a fold.
 
     An example whose twin is in the training folds makes a model look surer than it should be.
     """
-    counts = examples.counts
+    counts, dictionary = examples.counts, examples.dictionary
     frequencies = np.bincount(counts.terms, minlength=len(dictionary))
     is_rare = (frequencies > 1) & (frequencies <= RAREST_SHARED)
     hashes = np.zeros(len(dictionary), np.int64)

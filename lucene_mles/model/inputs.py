@@ -1,15 +1,15 @@
 """The interface takes objects or the paths of files. This turns either into the object."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from lucene_mles.core import limits
 from lucene_mles.core.documents import Document
-from lucene_mles.core.options import LINK_DIRECTIONS, LINK_MODELS, one_of
+from lucene_mles.core.options import LINK_DIRECTIONS, LINK_MODELS, Options, one_of
 from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError
-from lucene_mles.links.graph import Links, LinkSource
+from lucene_mles.evidence.links.graph import Links, LinkSource
 from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.model.link_fitting import LinkPlan
 from lucene_mles.readers.corpus import read_corpus
@@ -48,28 +48,20 @@ def link_plan_of(
     one_of(direction, LINK_DIRECTIONS, "link direction")
     if link_model is not None and one_of(link_model, LINK_MODELS, "link model") == "none":
         return None
-    if links is None:
-        if link_model:
-            raise InputError(f'The link model "{link_model}" needs links: give `links=...`.')
+    if links is None and link_model is None:
         return None
-    return LinkPlan(Links.of(links), [link_model] if link_model else LINK_MODELS[:2], direction)
+    return LinkPlan(
+        _needed(links, link_model), [link_model] if link_model else LINK_MODELS[:2], direction
+    )
 
 
-def texts_and_ids(items: Sequence[str | Document], need_ids: bool) -> tuple[list[str], list[str]]:
-    texts = [item if isinstance(item, str) else _text(item) for item in items]
-    longest = max(texts, key=len, default="")
-    if len(longest) > limits.DOCUMENT.value:
-        item = items[place := texts.index(longest)]
-        limits.DOCUMENT.check(
-            len(longest), item.where if isinstance(item, Document) else f"Text {place + 1}"
-        )
-    ids = [item.id for item in items if isinstance(item, Document)] if need_ids else []
-    if need_ids and len(ids) < len(items):
-        raise InputError("Links refer to ids: pass Document(id, contents) in place of a bare text.")
-    return texts, ids
+def with_links(options: Options, links: LinkSource | None) -> Options:
+    if options.link_model == "none" or (links is None and options.link_model is None):
+        return options
+    return replace(options, links=_needed(links, options.link_model))
 
 
-def _text(document: Document) -> str:
-    if not isinstance(document, Document):
-        raise InputError(f"A text is a str or a Document, not {type(document).__name__}.")
-    return document.text
+def _needed(links: LinkSource | None, link_model: str | None) -> Links:
+    if links is None:
+        raise InputError(f'The link model "{link_model}" needs links: give `links=...`.')
+    return Links.of(links)

@@ -6,11 +6,13 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from lucene_mles.core.options import METHODS
+from lucene_mles.core.options import METHODS, Variant
+from lucene_mles.errors import InputError
+from lucene_mles.evidence.links.bayesian.network import LinkNetwork
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.index.layout import FORMAT
-from lucene_mles.model.out_of_fold import OutOfFold
-from lucene_mles.model.snapshot import Changes, Snapshot
+from lucene_mles.model.commit import Changes, Commit
+from lucene_mles.model.held_out import OutOfFold
 
 
 class LinkInfo(msgspec.Struct, frozen=True):
@@ -29,6 +31,7 @@ class Info(msgspec.Struct, frozen=True):
     categories: int
     examples: int
     terms: int
+    fields: tuple[str, ...]
     concepts: int
     rules: int
     links: int
@@ -54,7 +57,7 @@ class Category(msgspec.Struct, frozen=True):
     f1: float | None
 
 
-def info(model: Snapshot, path: Path) -> Info:
+def info(model: Commit, path: Path) -> Info:
     gains = model.linkage.gains if model.linkage else {}
     return Info(
         format=FORMAT,
@@ -64,13 +67,17 @@ def info(model: Snapshot, path: Path) -> Info:
         categories=len(model.numbers),
         examples=int(model.examples.is_document.sum()),
         terms=int(model.statistics.is_known.sum()),
+        fields=model.examples.fields,
         concepts=len(model.vocabulary.concepts),
         rules=len(model.rules.rules),
         links=len(model.linkage.graph.sources) if model.linkage else 0,
-        link_models={name: LinkInfo(*gain, name in model.cuts) for name, gain in gains.items()},
+        link_models={
+            str(variant): LinkInfo(*gain, variant in model.thresholds)
+            for variant, gain in gains.items()
+        },
         fitted_at=model.fit.time,
         fitted_examples=model.fit.examples,
-        cross_validated=len(model.fit.held_out),
+        cross_validated=int(model.held_out[Variant("blend")].is_scored.sum()),
         changes_since_fit=model.changes,
         bytes=directory_bytes(path),
     )
@@ -84,16 +91,16 @@ def directory_bytes(path: Path) -> int:
     return total
 
 
-def categories(model: Snapshot, method: str) -> list[Category]:
+def categories(model: Commit, method: str) -> list[Category]:
     """In order of id."""
-    judged, size = OutOfFold(model).judge(method), len(model.categories)
-    passed = judged.assigned(model.cuts[method])
+    answers, size = OutOfFold(model).answers(Variant(method)), len(model.categories)
+    passed = answers.assigned(model.thresholds[Variant(method)])
     assigned, right, true = (
         np.bincount(each, minlength=size).tolist()
         for each in (
-            judged.ruled.categories[passed],
-            judged.ruled.categories[passed & judged.truth],
-            judged.labels.indices,
+            answers.ruled.categories[passed],
+            answers.ruled.categories[passed & answers.truth],
+            answers.labels.indices,
         )
     )
     listed, sizes = [], model.sizes.tolist()
@@ -102,7 +109,7 @@ def categories(model: Snapshot, method: str) -> list[Category]:
         listed.append(
             Category(
                 id,
-                model.names[at],
+                model.taxonomy.names[at],
                 sizes[at],
                 concept.broader if concept else (),
                 bool(concept and concept.retired),
@@ -113,3 +120,10 @@ def categories(model: Snapshot, method: str) -> list[Category]:
             )
         )
     return listed
+
+
+def network(model: Commit) -> tuple[LinkNetwork, list[str]]:
+    """With a name for every category number, including those removed since it was learnt."""
+    if model.linkage is None or model.linkage.network is None:
+        raise InputError("This model has no Bayesian network. Fit one with `refit(links=...)`.")
+    return model.linkage.network, [id or f"removed {at}" for at, id in enumerate(model.categories)]

@@ -1,4 +1,4 @@
-"""A model's directory: the current snapshot for readers, and transactions for writers."""
+"""A model's directory: the current commit for readers, and transactions for writers."""
 
 import logging
 import shutil
@@ -6,11 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from lucene_mles import jvm
 from lucene_mles.errors import InputError, MlesError, ModelError
 from lucene_mles.lucene.index.layout import (
+    FORMAT,
     CommitFile,
     is_unfinished,
     latest_commit,
@@ -18,22 +20,27 @@ from lucene_mles.lucene.index.layout import (
 )
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.lucene.index.writer import CommitWriter
-from lucene_mles.model.handover import hand_over
-from lucene_mles.model.records import changed_meta_documents, changed_records, read_snapshot
-from lucene_mles.model.snapshot import Snapshot
+from lucene_mles.model.commit import Commit
+from lucene_mles.model.lucene_engine import on_lucene
+from lucene_mles.model.postings import changed_documents
+from lucene_mles.model.predictor import Predictor
+from lucene_mles.model.records import changed_records, read_commit
 
 SECONDS_BETWEEN_LISTINGS = 1.0
 
 log = logging.getLogger("lucene_mles")
 
 
-class _Commit:
-    """A snapshot and Lucene's reader of it, which is closed when its last user lets go."""
+class _Opened:
+    """A commit's predictor, and Lucene's reader of it, closed when its last user lets go."""
 
-    def __init__(self, snapshot: Snapshot, reader: CommitReader) -> None:
-        self.snapshot, self.reader = snapshot, reader
-        self.was_read = False
+    def __init__(self, predictor: Predictor, reader: CommitReader) -> None:
+        self.predictor, self.commit, self.reader = predictor, predictor.commit, reader
         self._users, self._lock = 1, threading.Lock()
+
+    @cached_property
+    def on_lucene(self) -> Predictor:
+        return on_lucene(self.predictor, self.reader)
 
     def acquire(self) -> bool:
         with self._lock:
@@ -54,39 +61,36 @@ class Store:
     Whoever holds them may wait for `jvm.exclusive`, so do not edit or close while holding that.
     """
 
-    def __init__(self, path: Path, wait: float, written: dict[str, Snapshot] | None = None) -> None:
-        """`written` are snapshots by version, which need not be read again."""
+    def __init__(
+        self, path: Path, wait: float, written: dict[str, Predictor] | None = None
+    ) -> None:
+        """`written` are by version, which need not be read again."""
         self.path = path
         self.home = path.absolute()
         self._wait = wait
         self._swap_lock = threading.Lock()
         self._write_lock = threading.RLock()
-        self._pending: Snapshot | None = None
+        self._pending: Commit | None = None
         self._is_closed = False
         self._listed = time.monotonic()
         self._complaint = ""
-        self._commit = _load(path, written or {}, None)
+        self._opened = _load(path, written or {}, None)
 
-    def current(self) -> Snapshot:
-        """The newest commit. While one thread loads it, the others go on with the one before."""
-        return self._newest().snapshot
-
-    @property
-    def version(self) -> str:
-        """Names the current commit: the same in every process, and in a copy of the directory."""
-        return self._newest().reader.version
+    def current(self) -> Predictor:
+        """The newest commit's. While one thread loads that, others go on with the one before."""
+        return self._newest().predictor
 
     @contextmanager
-    def pinned(self) -> Iterator[tuple[Snapshot, CommitReader]]:
-        """The current snapshot and Lucene's reader of it, which stays open through any edit."""
-        while not (commit := self._newest()).acquire():
+    def on_lucene(self) -> Iterator[Predictor]:
+        """The same on the `lucene` engine, whose reader stays open through any edit."""
+        while not (opened := self._newest()).acquire():
             pass
         try:
-            yield commit.snapshot, commit.reader
+            yield opened.on_lucene
         finally:
-            commit.release()
+            opened.release()
 
-    def edit(self, change: Callable[[Snapshot], Snapshot]) -> None:
+    def edit(self, change: Callable[[Commit], Commit]) -> None:
         with self.transaction():
             assert self._pending is not None
             self._pending = change(self._pending)
@@ -108,7 +112,7 @@ class Store:
             with closing(CommitWriter(self.home, wait=self._wait)) as writer:
                 base = self._catch_up()
                 try:
-                    self._pending = base.snapshot
+                    self._pending = base.commit
                     yield
                     self._save(writer, base, self._pending)
                 finally:
@@ -121,7 +125,7 @@ class Store:
         with self._write_lock, self._swap_lock:
             if not self._is_closed:
                 self._is_closed = True
-                self._commit.release()
+                self._opened.release()
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -135,20 +139,21 @@ class Store:
         finally:
             self._write_lock.release()
 
-    def _save(self, writer: CommitWriter, base: _Commit, after: Snapshot) -> None:
-        before = base.snapshot
+    def _save(self, writer: CommitWriter, base: _Opened, after: Commit) -> None:
+        before = base.commit
         if after is before:
             return
-        if after.fit is before.fit:
+        if after.fit is before.fit and base.reader.format == FORMAT:
             version = _prepare(writer, before, after, base.reader.versions)
         else:
             version = _prepare(writer, None, after, ())
-        hand_over(before, after, eagerly=base.was_read)
+        predictor = Predictor(after, version)
+        predictor.take_over(base.predictor)
         with self._swap_lock:
             writer.commit()
-            self._swap({version: after})
+            self._swap({version: predictor})
 
-    def _newest(self) -> _Commit:
+    def _newest(self) -> _Opened:
         if self._may_be_stale() and self._swap_lock.acquire(blocking=False):
             try:
                 self._require_open()
@@ -161,19 +166,17 @@ class Store:
                 self._complaint, self._listed = str(error), time.monotonic()
             finally:
                 self._swap_lock.release()
-        commit = self._commit
-        commit.was_read = True
-        return commit
+        return self._opened
 
-    def _catch_up(self) -> _Commit:
+    def _catch_up(self) -> _Opened:
         with self._swap_lock:
             if not self._is_newest():
                 self._swap({})
-            return self._commit
+            return self._opened
 
-    def _swap(self, written: dict[str, Snapshot]) -> None:
-        old = self._commit
-        self._commit, self._complaint = _load(self.home, written, old), ""
+    def _swap(self, written: dict[str, Predictor]) -> None:
+        old = self._opened
+        self._opened, self._complaint = _load(self.home, written, old), ""
         old.release()
 
     def _may_be_stale(self) -> bool:
@@ -182,7 +185,7 @@ class Store:
         After a failure, the next try waits for that listing too.
         """
         self._require_open()
-        file = self._commit.reader.file
+        file = self._opened.reader.file
         if not self._complaint and (file is None or CommitFile.at(file.path) != file):
             return True
         if time.monotonic() - self._listed < SECONDS_BETWEEN_LISTINGS:
@@ -191,7 +194,7 @@ class Store:
         return True
 
     def _is_newest(self) -> bool:
-        file = self._commit.reader.file
+        file = self._opened.reader.file
         return file is not None and file == latest_commit_file(self.home)
 
     def _require_open(self) -> None:
@@ -199,7 +202,7 @@ class Store:
             raise ModelError(f"{self.path} has been closed. Open it again with Categorizer.open.")
 
 
-def create(path: Path, overwrite: bool, wait: float, build: Callable[[], Snapshot]) -> Store:
+def create(path: Path, overwrite: bool, wait: float, build: Callable[[], Commit]) -> Store:
     """Claim the directory first, so that a refusal comes before the work and not after it."""
     _require_room(path, overwrite)
     is_new = not path.exists()
@@ -210,35 +213,33 @@ def create(path: Path, overwrite: bool, wait: float, build: Callable[[], Snapsho
     with closing(CommitWriter(path, wait=wait, create=True)) as writer:
         _require_room(path, overwrite)  # Another writer may have finished in the meantime.
         try:
-            snapshot = build()
-            version = _prepare(writer, None, snapshot, ())
+            commit = build()
+            version = _prepare(writer, None, commit, ())
             writer.commit()
         except BaseException:
             if is_new and latest_commit(path) is None:
                 writer.close()
                 shutil.rmtree(path, ignore_errors=True)
             raise
-        return Store(path, wait, {version: snapshot})
+        return Store(path, wait, {version: Predictor(commit, version)})
 
 
-def _prepare(
-    writer: CommitWriter, old: Snapshot | None, new: Snapshot, versions: Sequence[str]
-) -> str:
-    return writer.prepare(changed_records(old, new), changed_meta_documents(old, new), versions)
+def _prepare(writer: CommitWriter, old: Commit | None, new: Commit, versions: Sequence[str]) -> str:
+    return writer.prepare(changed_records(old, new), changed_documents(old, new), versions)
 
 
-def _load(path: Path, written: dict[str, Snapshot], earlier: _Commit | None) -> _Commit:
+def _load(path: Path, written: dict[str, Predictor], earlier: _Opened | None) -> _Opened:
     reader = CommitReader(path)
     try:
         if reader.version in written:
-            return _Commit(written[reader.version], reader)
+            return _Opened(written[reader.version], reader)
         if earlier is None:
-            return _Commit(read_snapshot(reader), reader)
+            return _Opened(Predictor(read_commit(reader), reader.version), reader)
         if reader.version == earlier.reader.version:  # The directory was copied, or touched.
-            return _Commit(earlier.snapshot, reader)
-        snapshot = read_snapshot(reader, (earlier.snapshot, earlier.reader))
-        hand_over(earlier.snapshot, snapshot, eagerly=earlier.was_read)
-        return _Commit(snapshot, reader)
+            return _Opened(earlier.predictor, reader)
+        predictor = Predictor(read_commit(reader, (earlier.commit, earlier.reader)), reader.version)
+        predictor.take_over(earlier.predictor)
+        return _Opened(predictor, reader)
     except BaseException:
         reader.close()
         raise

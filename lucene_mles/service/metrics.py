@@ -46,11 +46,11 @@ class Metrics(Collector):
             )
         ]
         for name, model in self._service.models.items():
-            info = model.edition.info
+            info = model.current.info
             categories.add_metric([name], info.categories)
             examples.add_metric([name], info.examples)
             rules.add_metric([name], info.rules)
-            modified.add_metric([name], model.edition.modified.timestamp())
+            modified.add_metric([name], model.current.modified.timestamp())
         yield from families
 
     async def page(self, request: Request) -> Response:

@@ -63,7 +63,7 @@ class Operation:
             return await lane.run(lambda: self._run(given | self._decoded(request, body)))
         given |= self._decoded(request, body)
         # A rule's phrases are read under the lock on Java, for which the loop must not wait.
-        may_wait = model and model.edition.snapshot.rules_in_force.rules and service.is_changing
+        may_wait = model and model.current.commit.rules_in_force.rules and service.is_changing
         if self.is_quick and not may_wait and self.is_quick(**given):
             return self._run(given)
         return await service.lanes[self.lane].run(lambda: self._run(given))

@@ -7,19 +7,18 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from lucene_mles.answering.pipeline import Pipeline
 from lucene_mles.core import ragged
 from lucene_mles.core.documents import Document
-from lucene_mles.core.options import checked_options
+from lucene_mles.core.options import Variant, checked_options
 from lucene_mles.core.parallel import CORES
 from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError
 from lucene_mles.evaluation.evaluation import labels_of
 from lucene_mles.evaluation.measures import Tally
 from lucene_mles.model import editing
-from lucene_mles.model.inputs import texts_and_ids
-from lucene_mles.model.out_of_fold import OutOfFold
-from lucene_mles.model.snapshot import Snapshot
+from lucene_mles.model.commit import Commit
+from lucene_mles.model.held_out import OutOfFold
+from lucene_mles.model.predictor import Predictor
 from lucene_mles.rules.rule_set import RuleSet
 from lucene_mles.tuning.wording import excerpt
 
@@ -67,7 +66,7 @@ class _Decisions(NamedTuple):
 
 
 def preview_rules(
-    snapshot: Snapshot, rules: RuleSet, method: str, documents: Iterable[Document] | None = None
+    commit: Commit, rules: RuleSet, method: str, documents: Iterable[Document] | None = None
 ) -> list[Effect]:
     """For each category whose rule would change if `rules` replaced all the model's, by id.
 
@@ -75,15 +74,15 @@ def preview_rules(
     """
     method = checked_options(method).method
     if documents is None:
-        require_out_of_fold(snapshot, "Test the rules on a labelled corpus instead.")
-    edited = editing.set_rules(snapshot, rules, "The rules")
-    ids = sorted(rules.changed(snapshot.rules))
+        require_out_of_fold(commit, "Test the rules on a labelled corpus instead.")
+    edited = editing.set_rules(commit, rules, "The rules")
+    ids = sorted(rules.changed(commit.rules))
     if documents is None:
-        before, after = (_out_of_fold(each, ids, method) for each in (snapshot, edited))
+        before, after = (_out_of_fold(each, ids, method) for each in (commit, edited))
     else:
         corpus = list(documents)
-        before, after = (_on_corpus(each, corpus, method) for each in (snapshot, edited))
-    width = max(len(snapshot.categories), before.truth.indices.max(initial=0) + 1)
+        before, after = (_on_corpus(each, corpus, method) for each in (commit, edited))
+    width = max(len(commit.categories), before.truth.indices.max(initial=0) + 1)
     columns = [each.transposed(width) for each in (before.truth, before.assigned, after.assigned)]
 
     @cache
@@ -93,36 +92,36 @@ def preview_rules(
 
     effects = []
     for id in ids:
-        number = snapshot.numbers[id]
+        number = commit.numbers[id]
         true, old, new = (set(each.row(number)[0].tolist()) for each in columns)
         fixed, broken = (
             [change(row, row in new) for row in sorted(wrong - still_wrong)]
             for wrong, still_wrong in ((old ^ true, new ^ true), (new ^ true, old ^ true))
         )
         counts = _counts(true, old), _counts(true, new)
-        effects.append(Effect(id, snapshot.names[number], *counts, fixed, broken))
+        effects.append(Effect(id, commit.taxonomy.names[number], *counts, fixed, broken))
     return effects
 
 
-def require_out_of_fold(snapshot: Snapshot, advice: str) -> None:
-    if not snapshot.examples.is_document[snapshot.fit.held_out].any():
+def require_out_of_fold(commit: Commit, advice: str) -> None:
+    if not commit.held_out[Variant("blend")].is_scored.any():
         raise InputError(
             "This model has no out-of-fold scores: none of its examples has been cross-validated. "
             f"`refit()` does that once it has examples. {advice}".rstrip()
         )
 
 
-def _out_of_fold(model: Snapshot, ids: Sequence[str], method: str) -> _Decisions:
-    judged = OutOfFold(model, ids).judge(method)
-    assigned = ragged.keep(Rows(*judged.ruled[:3]), judged.assigned(model.cuts[method]))
-    return _Decisions(judged.labels, assigned, lambda row: model.document(judged.slots[row]))
+def _out_of_fold(model: Commit, ids: Sequence[str], method: str) -> _Decisions:
+    answers = OutOfFold(model, ids).answers(Variant(method))
+    assigned = ragged.keep(
+        Rows(*answers.ruled[:3]), answers.assigned(model.thresholds[Variant(method)])
+    )
+    return _Decisions(answers.labels, assigned, lambda row: model.document(answers.slots[row]))
 
 
-def _on_corpus(model: Snapshot, documents: Sequence[Document], method: str) -> _Decisions:
-    texts, _ = texts_and_ids(documents, False)
+def _on_corpus(model: Commit, documents: Sequence[Document], method: str) -> _Decisions:
     _, truth = labels_of(model, documents)
-    pipeline = Pipeline(model, model.scorers[method], checked_options(method))
-    hits = pipeline.results(texts, [], CORES).rows
+    hits = Predictor(model).classify(documents, checked_options(method), CORES).rows
     return _Decisions(truth, Rows(*hits[:3]), documents.__getitem__)
 
 

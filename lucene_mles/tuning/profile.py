@@ -4,10 +4,12 @@ import msgspec
 import numpy as np
 
 from lucene_mles.core import ragged
-from lucene_mles.core.options import checked_options
+from lucene_mles.core.options import Variant, checked_options
+from lucene_mles.decision.methods import methods_of
+from lucene_mles.evidence.source import Batch
 from lucene_mles.lucene.analysis.terms import TermCounts
-from lucene_mles.model.out_of_fold import OutOfFold
-from lucene_mles.model.snapshot import Snapshot
+from lucene_mles.model.commit import Commit
+from lucene_mles.model.held_out import OutOfFold
 from lucene_mles.tuning.wording import excerpt, words_for
 
 TERMS_SHOWN = 20
@@ -39,43 +41,45 @@ class Profile(msgspec.Struct, frozen=True):
     false_negatives: list[Mistake]
 
 
-def category_profile(snapshot: Snapshot, category: str, method: str) -> Profile:
-    method, number = checked_options(method).method, snapshot.number(category)
-    id, cuts = snapshot.categories[number], snapshot.cuts[method]
-    judged = OutOfFold(snapshot, [id]).judge(method)
-    rows, ruled = ragged.row_numbers(judged.ruled.indptr), judged.ruled
-    evidence = np.full(len(judged.slots), -np.inf)
-    evidence[rows] = ruled.evidence + cuts.strengths[number] * ruled.log_boosts
-    true = ragged.row_numbers(judged.labels.indptr)[judged.labels.indices == number]
-    assigned = rows[judged.assigned(cuts)]
+def category_profile(commit: Commit, category: str, method: str) -> Profile:
+    method, number = checked_options(method).method, commit.taxonomy.number(category)
+    id, thresholds = commit.categories[number], commit.thresholds[Variant(method)]
+    answers = OutOfFold(commit, [id]).answers(Variant(method))
+    rows, ruled = ragged.row_numbers(answers.ruled.indptr), answers.ruled
+    evidence = np.full(len(answers.slots), -np.inf)
+    evidence[rows] = ruled.evidence + thresholds.strengths[number] * ruled.log_boosts
+    true = ragged.row_numbers(answers.labels.indptr)[answers.labels.indices == number]
+    assigned = rows[answers.assigned(thresholds)]
     wrong, missed = np.setdiff1d(assigned, true), np.setdiff1d(true, assigned)
     return Profile(
         id,
-        snapshot.names[number],
-        int(snapshot.sizes[number]),
+        commit.taxonomy.names[number],
+        int(commit.sizes[number]),
         len(true),
-        _top_words(snapshot, number, method),
+        _top_words(commit, number, method),
         len(wrong),
         len(missed),
-        _sample(snapshot, judged.slots[wrong], -evidence[wrong]),
-        _sample(snapshot, judged.slots[missed], evidence[missed]),
+        _sample(commit, answers.slots[wrong], -evidence[wrong]),
+        _sample(commit, answers.slots[missed], evidence[missed]),
     )
 
 
-def _top_words(model: Snapshot, number: int, method: str) -> list[str]:
+def _top_words(model: Commit, number: int, method: str) -> list[str]:
     """Those that add most to the score of the category's own meta-document."""
     meta = ragged.span(model.statistics.meta_documents, number, number + 1)
-    text = TermCounts(*meta, np.zeros(len(meta.indices), bool))
-    terms, amounts, _ = model.scorers[method].contributions(
-        text, number, model.fit.parameters[method]
+    counts = TermCounts(*meta, np.zeros(len(meta.indices), bool))
+    text = Batch(counts, [" ".join(model.dictionary.terms[term] for term in meta.indices.tolist())])
+    amounts, _ = methods_of(model.sources)[method].explain(
+        text, number, model.fit.calibrations[method]
     )
-    best = np.argsort(-amounts, kind="stable")[:TERMS_SHOWN]
-    top = terms[best[amounts[best] > 0]].tolist()
+    numbers = model.dictionary.numbers
+    best = sorted(amounts.keys() & numbers.keys(), key=lambda term: (-amounts[term], term))
+    top = [numbers[term] for term in best[:TERMS_SHOWN] if amounts[term] > 0]
     words = words_for(model, top)
     return [words.get(term, model.dictionary.terms[term]) for term in top]
 
 
-def _sample(model: Snapshot, slots: np.ndarray, keys: np.ndarray) -> list[Mistake]:
+def _sample(model: Commit, slots: np.ndarray, keys: np.ndarray) -> list[Mistake]:
     """At even steps through the order of `keys`: the extremes alone are mostly wrong labels."""
     places = np.linspace(0, len(slots) - 1, min(len(slots), ERRORS_SHOWN)).round().astype(int)
     documents = map(model.document, slots[np.argsort(keys, kind="stable")[places]].tolist())

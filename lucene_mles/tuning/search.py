@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lucene_mles.scoring.logistic import fit_logistic, log_loss, sigmoid
-from lucene_mles.scoring.thresholds import Column
+from lucene_mles.core.logistic import fit_logistic, log_loss, sigmoid
+from lucene_mles.decision.thresholds import Column
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -7,13 +7,14 @@ import msgspec
 import numpy as np
 
 from lucene_mles.core import ragged
-from lucene_mles.core.options import checked_options
+from lucene_mles.core.options import Variant, checked_options
 from lucene_mles.core.ragged import Rows
-from lucene_mles.model.out_of_fold import Judged, OutOfFold
-from lucene_mles.model.snapshot import Snapshot, policy_of
+from lucene_mles.decision.methods import thresholding_of
+from lucene_mles.decision.thresholds import Column, fit_column, shared_thresholds
+from lucene_mles.model.commit import Commit
+from lucene_mles.model.held_out import HeldOutAnswers, OutOfFold
 from lucene_mles.rules.compiling import compile_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet
-from lucene_mles.scoring.thresholds import Column, fit_column, shared_thresholds
 from lucene_mles.tuning.preview import Effect, preview_rules, require_out_of_fold
 from lucene_mles.tuning.search import KEYS, choose_terms
 from lucene_mles.tuning.wording import words_for
@@ -40,25 +41,25 @@ class Suggestion(msgspec.Struct, frozen=True):
 
 
 def suggest_rules(
-    snapshot: Snapshot, method: str, categories: Iterable[str] | None = None
+    commit: Commit, method: str, categories: Iterable[str] | None = None
 ) -> list[Suggestion]:
     """For these categories, or for those with the most errors. The most useful come first."""
     method = checked_options(method).method
-    require_out_of_fold(snapshot, "Rules are suggested from those scores.")
+    require_out_of_fold(commit, "Rules are suggested from those scores.")
     ids = None
     if categories is not None:
         named = [categories] if isinstance(categories, str) else categories
-        ids = sorted({snapshot.categories[snapshot.number(each)] for each in named})
-    errors = _Errors(snapshot, method, OutOfFold(snapshot, ids).judge(method))
-    worst = errors.worst() if ids is None else [snapshot.numbers[id] for id in ids]
-    found = {snapshot.categories[number]: errors.remedy(number) for number in worst}
-    words = words_for(snapshot, {each.term for terms in found.values() for each in terms})
+        ids = sorted({commit.categories[commit.taxonomy.number(each)] for each in named})
+    errors = _Errors(commit, Variant(method), OutOfFold(commit, ids).answers(Variant(method)))
+    worst = errors.worst() if ids is None else [commit.numbers[id] for id in ids]
+    found = {commit.categories[number]: errors.remedy(number) for number in worst}
+    words = words_for(commit, {each.term for terms in found.values() for each in terms})
     added = {id: rule for id, terms in found.items() if (rule := _rule(terms, words)) != Rule()}
-    rules = {id: snapshot.rules.rules.get(id, Rule()).merged(rule) for id, rule in added.items()}
-    proposed = RuleSet(snapshot.rules.rules | rules, snapshot.rules.lists)
+    rules = {id: commit.rules.rules.get(id, Rule()).merged(rule) for id, rule in added.items()}
+    proposed = RuleSet(commit.rules.rules | rules, commit.rules.lists)
     suggestions = [
         Suggestion(effect.id, rules[effect.id], added[effect.id], effect)
-        for effect in preview_rules(snapshot, proposed, method)
+        for effect in preview_rules(commit, proposed, method)
         if _helps(effect)
     ]
     return sorted(suggestions, key=lambda each: -_net_fixed(each.effect))
@@ -100,14 +101,14 @@ def _rule(terms: list[_Term], words: dict[int, str]) -> Rule:
 class _Errors:
     """A method's out-of-fold answers, by category."""
 
-    def __init__(self, model: Snapshot, method: str, judged: Judged) -> None:
-        self._model, self._method, self._judged = model, method, judged
-        size, (indptr, categories, *_) = len(model.categories), judged.ruled
+    def __init__(self, model: Commit, variant: Variant, answers: HeldOutAnswers) -> None:
+        self._model, self._variant, self._answers = model, variant, answers
+        size, (indptr, categories, *_) = len(model.categories), answers.ruled
         self._entries = Rows(indptr, categories, np.arange(len(categories))).transposed(size)
-        self._positives = np.bincount(judged.labels.indices, minlength=size)
-        is_wrong = judged.assigned(model.cuts[method]) != judged.truth
+        self._positives = np.bincount(answers.labels.indices, minlength=size)
+        is_wrong = answers.assigned(model.thresholds[variant]) != answers.truth
         self._errors = np.bincount(categories[is_wrong], minlength=size)
-        self._priors = shared_thresholds(model.cuts[method].shared, model.sizes)
+        self._priors = shared_thresholds(model.thresholds[variant].shared, model.sizes)
 
     def worst(self) -> list[int]:
         worst = np.argsort(-self._errors, kind="stable")[:MOST_CATEGORIES]
@@ -115,18 +116,21 @@ class _Errors:
 
     def remedy(self, number: int) -> list[_Term]:
         """The terms to add: as many of the search's as raise F1."""
-        model, ruled = self._model, self._judged.ruled
+        model, ruled = self._model, self._answers.ruled
         rows, own = self._entries.row(number)
-        column = Column(*(part[own] for part in (*ruled[2:], self._judged.truth)))
+        column = Column(*(part[own] for part in (*ruled[2:], self._answers.truth)))
         if column.truth.sum() < LEAST_SUPPORT:
             return []
         id = model.categories[number]
-        terms, in_title, holds = self._terms(id, self._judged.slots[rows])
+        terms, in_title, holds = self._terms(id, self._answers.slots[rows])
         steps = choose_terms(column, holds.to_csr(len(rows)))
-        policy, strength = policy_of(self._method), model.rules.rules.get(id, Rule()).strength
+        thresholding, strength = (
+            thresholding_of(self._variant),
+            model.rules.rules.get(id, Rule()).strength,
+        )
         f1s = [
             fit_column(
-                policy,
+                thresholding,
                 column._replace(log_boosts=step.log_boosts),
                 self._positives[number],
                 self._priors[number],

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from lucene_mles.core import ragged
-from lucene_mles.model.snapshot import Snapshot
+from lucene_mles.model.commit import Commit
 
 EXCERPT = 160
 CHARACTERS_SEARCHED = 2_000
@@ -22,7 +22,7 @@ def excerpt(text: str) -> str:
     return line if len(line) <= EXCERPT else line[: EXCERPT - 1].rstrip() + "…"
 
 
-def words_for(model: Snapshot, terms: Collection[int]) -> dict[int, str]:
+def words_for(model: Commit, terms: Collection[int]) -> dict[int, str]:
     """For each term that has one, a word that analyses to it alone and is safe in a rule.
 
     The word table has no frequencies, but a common word is in it in many cases and punctuations.
@@ -42,8 +42,8 @@ def words_for(model: Snapshot, terms: Collection[int]) -> dict[int, str]:
     return words
 
 
-def _in_table(model: Snapshot, wanted: np.ndarray) -> Iterator[tuple[int, str]]:
-    spellings, starts, terms = model.words
+def _in_table(model: Commit, wanted: np.ndarray) -> Iterator[tuple[int, str]]:
+    spellings, starts, terms = model.examples.words
     entries = np.flatnonzero(np.isin(terms, wanted))
     places = np.searchsorted(starts, entries, "right") - 1
     spaces = np.append(-1, np.flatnonzero(np.frombuffer(spellings, np.uint8) == ord(" ")))
@@ -52,7 +52,7 @@ def _in_table(model: Snapshot, wanted: np.ndarray) -> Iterator[tuple[int, str]]:
             yield term, spellings[spaces[place] + 1 : spaces[place + 1]].decode(errors="replace")
 
 
-def _in_texts(model: Snapshot, wanted: np.ndarray) -> Iterator[tuple[int, str]]:
+def _in_texts(model: Commit, wanted: np.ndarray) -> Iterator[tuple[int, str]]:
     """For analysers that keep no word table: from the example in which each term comes soonest."""
     counts = model.examples.counts
     entries = np.flatnonzero(np.isin(counts.terms, wanted))
@@ -61,7 +61,7 @@ def _in_texts(model: Snapshot, wanted: np.ndarray) -> Iterator[tuple[int, str]]:
     firsts = order[np.unique(counts.terms[entries[order]], return_index=True)[1]]
     numbers = {model.dictionary.terms[term]: term for term in wanted.tolist()}
     for slot in np.unique(slots[firsts]).tolist():
-        text = model.examples.text(slot)[:CHARACTERS_SEARCHED]
+        text = model.examples.document(slot).text[:CHARACTERS_SEARCHED]
         for token in model.analyzer.tokens(text):
             if token.term in numbers:
                 yield numbers[token.term], text[token.start : token.end]

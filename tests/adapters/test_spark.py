@@ -130,7 +130,7 @@ def test_training_equals_that_of_one_machine_and_the_driver_analyses_no_document
         ours = adapter.train_dataframe(tmp_path / "a", frame, config=config, keep_texts=keep_texts)
     with ours, Categorizer.train(tmp_path / "b", news, config=config) as theirs:
         assert ours.check() == theirs.check()
-        assert any(ours.snapshot.examples.packed_texts) == keep_texts
+        assert any(ours.commit.examples.packed_texts) == keep_texts
         for method in ("blend", "knn", "linear", "nb", "or-gate"):
             found, expected = (
                 model.classify_batch(news, method=method).hits() for model in (ours, theirs)

@@ -8,9 +8,9 @@ import pytest
 from sklearn import metrics
 
 from lucene_mles.core.ragged import Rows, offsets
+from lucene_mles.decision.hits import HitRows
 from lucene_mles.evaluation.measures import measure
 from lucene_mles.evaluation.report.curves import precision_by_recall
-from lucene_mles.scoring.decision import HitRows
 
 UNLISTED = -1.0
 

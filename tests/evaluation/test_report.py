@@ -4,12 +4,12 @@ from html.parser import HTMLParser
 import pytest
 
 from lucene_mles import Categorizer, Document
-from lucene_mles.answering.explanation import Word
 from lucene_mles.cli.demo import SAMPLE
 from lucene_mles.core.options import METHODS
 from lucene_mles.evaluation.report import page, require_writable, write_report
 from lucene_mles.evaluation.report.mistakes import Confusion, Mistakes
 from lucene_mles.evaluation.report.passages import GAP, Piece, passages
+from lucene_mles.model.explanation import Word
 from lucene_mles.rules.findings import Finding
 
 MARKUP = '"></title><script>x()</script><img src=x onerror=x()>{{7*7}}'

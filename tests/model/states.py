@@ -16,15 +16,15 @@ PATIENCE = 300  # Seconds. Only a hang takes so long.
 
 def state(model):
     """Everything that an edit can change, in a form that JSON keeps."""
-    snapshot = model.snapshot
+    commit = model.commit
     return {
         "examples": {
-            id: [snapshot.examples.text(slot), sorted(snapshot.document(slot).labels)]
-            for id, slot in snapshot.examples.slots.items()
+            id: [commit.examples.text(slot), sorted(commit.document(slot).labels)]
+            for id, slot in commit.examples.slots.items()
         },
-        "names": {id: snapshot.names[number] for id, number in snapshot.numbers.items()},
+        "names": {id: commit.taxonomy.names[number] for id, number in commit.numbers.items()},
         "rules": repr(sorted(model.rules.rules.items())),
-        "learned": snapshot.changes.learned,
+        "learned": commit.changes.learned,
         "hits": [
             [hit.id, hit.score, hit.assigned]
             for method in METHODS

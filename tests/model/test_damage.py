@@ -9,14 +9,15 @@ import numpy as np
 import pytest
 
 from lucene_mles import Categorizer, Document, jvm
+from lucene_mles.core import varints
 from lucene_mles.core.packing import pack, unpack
+from lucene_mles.decision.methods import scorers_for
 from lucene_mles.errors import ModelError
-from lucene_mles.lucene.index import layout, varints
+from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.layout import lucene
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.lucene.index.writer import CommitWriter, MetaDocument, Record
 from lucene_mles.model import records, store
-from lucene_mles.scoring.methods import scorers_for
 from tests.model.states import state
 
 
@@ -119,14 +120,14 @@ def _inconsistent(model):
 
 
 def test_arrays_that_do_not_fit_together_are_refused(editable):
-    for model in _inconsistent(editable.snapshot):
+    for model in _inconsistent(editable.commit):
         _overwrite(editable.path, records.changed_records(None, model))
         with pytest.raises(ModelError, match="is damaged"):
             Categorizer.open(editable.path)
 
 
 def test_records_that_are_missing_or_malformed_are_refused(editable):
-    sound = list(records.changed_records(None, editable.snapshot))
+    sound = list(records.changed_records(None, editable.commit))
     for key in ("settings/0", "words/0", "terms/0", "examples/0", "examples/1", "category/1"):
         data, (kind, number) = dict(sound)[key], key.split("/")
         for bad in (data[:-3], pack((kind, int(number), [1, 2])), pack(("other", 0, 0))):
@@ -139,7 +140,7 @@ def test_records_that_are_missing_or_malformed_are_refused(editable):
 
 def test_check_notices_what_disagrees_and_refit_mends_it(editable):
     editable.refit()  # After which terms keep their numbers through further refits.
-    model = editable.snapshot
+    model = editable.commit
     first, meta = next(records.changed_meta_documents(None, model)), model.statistics.meta_documents
     doubled = _with_statistics(model, meta_documents=meta._replace(values=meta.values * 2))
     for stored, meta_document, message in [
@@ -157,7 +158,7 @@ def test_check_notices_what_disagrees_and_refit_mends_it(editable):
 
 
 def test_a_text_that_cannot_be_unpacked_is_named(editable):
-    model = editable.snapshot
+    model = editable.commit
     examples = replace(model.examples, packed_texts=[b"\xff", *model.examples.packed_texts[1:]])
     _overwrite(editable.path, records.changed_records(None, replace(model, examples=examples)))
     for use in (editable.check, editable.refit):

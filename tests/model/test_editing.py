@@ -48,9 +48,9 @@ def test_an_edit_retrains_only_the_categories_that_it_touches(tmp_path):
             (lambda: model.rename_category("c7", "seven"), set()),
             (lambda: model.set_rule("c8", Rule(relevant=("common",))), set()),
         ]:
-            before = model.snapshot
+            before = model.commit
             edit()
-            assert _retrained(before, model.snapshot) == touched
+            assert _retrained(before, model.commit) == touched
             assert len(touched) <= editing.RIVALS
 
 
@@ -91,7 +91,7 @@ def test_refit_equals_fresh_training_in_any_order(tmp_path, news, news_model):
 
 
 def test_a_new_edition_of_the_vocabulary_keeps_the_training(editable):
-    ids = sorted(editable.snapshot.numbers)
+    ids = sorted(editable.commit.numbers)
     editable.set_vocabulary(_vocabulary(*(Concept(id, {"en": f"Old {id}"}) for id in ids)))
     sizes = {each.id: each.examples for each in editable.categories()}
     best, retired = (hit.id for hit in editable.classify(PROBE, top=2))
@@ -119,9 +119,9 @@ def test_the_hierarchy_closes_over_a_merged_or_removed_concept(editable):
     ]
     editable.set_vocabulary(_vocabulary(*chain))
     editable.merge_categories("q", "r")
-    assert editable.snapshot.vocabulary.ancestors("s") == ["r", "p"]
+    assert editable.commit.vocabulary.ancestors("s") == ["r", "p"]
     editable.remove_category("r")
-    assert editable.snapshot.vocabulary.ancestors("s") == ["p"]
+    assert editable.commit.vocabulary.ancestors("s") == ["p"]
 
 
 def test_a_category_cannot_be_renamed_to_a_retired_concept(editable):
@@ -131,8 +131,8 @@ def test_a_category_cannot_be_renamed_to_a_retired_concept(editable):
 
 
 def test_a_refused_edit_changes_nothing(editable):
-    first, second, *_ = editable.snapshot.numbers
-    before, twice = editable.snapshot, [Document("1", "a"), Document("1", "b")]
+    first, second, *_ = editable.commit.numbers
+    before, twice = editable.commit, [Document("1", "a"), Document("1", "b")]
     counts = TermCounts(np.array([0, 1]), *np.array([[0], [1]], np.int32), np.array([False]))
     tabbed = AnalysedBatch([Document("1", "", [first])], ["a\tb"], counts)
     for edit, error, message in [
@@ -149,15 +149,15 @@ def test_a_refused_edit_changes_nothing(editable):
     ]:
         with pytest.raises(error, match=message):
             edit()
-    assert editable.snapshot is before
+    assert editable.commit is before
 
 
 def test_an_empty_edit_makes_no_commit(editable):
-    before = editable.snapshot
+    before = editable.commit
     editable.learn([])
     editable.forget([])
     editable.set_rules(RuleSet())
-    assert editable.snapshot is before
+    assert editable.commit is before
 
 
 def test_odd_characters_survive_in_texts_ids_and_labels(editable):
@@ -180,7 +180,7 @@ def test_odd_characters_survive_in_texts_ids_and_labels(editable):
 def test_a_model_with_links_can_be_edited(tmp_path, news):
     links = [(a.id, b.id) for a in news for b in news if a.labels[:1] == b.labels[:1]]
     with Categorizer.train(tmp_path / "model", news, links=links) as model:
-        first, second, third, *_ = model.snapshot.numbers
+        first, second, third, *_ = model.commit.numbers
         model.learn([Document("bee", BEES, ["bees"])])
         model.merge_categories(first, second)
         model.remove_category(third)
@@ -194,8 +194,8 @@ def test_a_model_with_links_can_be_edited(tmp_path, news):
 
 
 def test_the_commands_edit_a_model_and_say_what_they_did(mles, editable, tmp_path):
-    path, (first, second, third, *_) = editable.path, editable.snapshot.numbers
-    known = editable.snapshot.examples.ids[0]
+    path, (first, second, third, *_) = editable.path, editable.commit.numbers
+    known = editable.commit.examples.ids[0]
     corpus = tmp_path / "more.jsonl"
     lines = [{"id": id, "contents": BEES, "labels": ["bees"]} for id in ("bee", known)]
     corpus.write_text("\n".join(map(json.dumps, lines)))

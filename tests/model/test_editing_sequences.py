@@ -120,7 +120,7 @@ def test_random_edits_score_as_a_fresh_model_does(seed, tmp_path):
             with model.transaction() if count > 1 else nullcontext():
                 for _ in range(count):
                     reference.edit(model)
-            assert set(model.snapshot.numbers) == reference.categories
+            assert set(model.commit.numbers) == reference.categories
             assert model.rules == reference.rules
             if reference.random.random() < 0.5:
                 assert state(follower) == state(model) == state_on_disk(path)
@@ -136,7 +136,7 @@ def test_random_edits_score_as_a_fresh_model_does(seed, tmp_path):
         model.refit()
         with reference.train(tmp_path / "fresh") as fresh:
             _assert_same_scores(model, fresh, METHODS, reference)
-            assert set(model.snapshot.numbers) == set(fresh.snapshot.numbers)
+            assert set(model.commit.numbers) == set(fresh.commit.numbers)
 
 
 def _assert_same_scores(model, fresh, methods, reference):

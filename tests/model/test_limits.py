@@ -21,7 +21,7 @@ def test_a_long_document_is_refused_everywhere(editable, tmp_path, monkeypatch):
 
 
 def test_endless_categories_are_refused_without_reading_on(editable, monkeypatch):
-    monkeypatch.setenv("MLES_MAX_CATEGORIES", str(len(editable.snapshot.numbers) + 1))
+    monkeypatch.setenv("MLES_MAX_CATEGORIES", str(len(editable.commit.numbers) + 1))
     editable.add_category("last")
     endless = (Document(str(number), "text", [f"c{number}"]) for number in itertools.count())
     for use in (
@@ -44,7 +44,7 @@ def test_a_line_is_measured_after_decompression_and_not_read_to_its_end(
 
 
 def test_a_large_rule_or_rules_file_is_refused(editable, tmp_path, monkeypatch):
-    category, file = editable.snapshot.categories[0], tmp_path / "rules.toml"
+    category, file = editable.commit.categories[0], tmp_path / "rules.toml"
     file.write_text(f'["{category}"]\nrelevant = ["wheat", "rye", "oats"]')
     monkeypatch.setenv("MLES_MAX_RULE_TERMS", "2")
     for rule in (Rule(relevant=("wheat", "rye", "oats")), Rule(include="wheat OR rye OR oats")):

@@ -7,6 +7,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from lucene_mles import Categorizer, Document
+from lucene_mles.core.postings import Postings
 from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError, ModelError
 from lucene_mles.lucene.index.reader import CommitReader
@@ -14,7 +15,6 @@ from lucene_mles.lucene.index.writer import KEPT_VERSIONS
 from lucene_mles.model import store
 from lucene_mles.model.overview import directory_bytes
 from lucene_mles.rules.rule_set import Rule
-from lucene_mles.scoring.postings import Postings
 from tests.model.states import PROBE, finish, start, state, state_on_disk
 
 BEE = Document("bee", "honey and hives", ["bees"])
@@ -62,7 +62,7 @@ def test_a_failed_transaction_leaves_nothing_and_a_failed_inner_one_only_its_own
 def test_a_refit_and_further_edits_can_share_a_transaction(editable):
     with Categorizer.open(editable.path) as follower:
         with editable.transaction():
-            editable.forget(editable.snapshot.examples.ids[:40])
+            editable.forget(editable.commit.examples.ids[:40])
             editable.refit()
             editable.learn([BEE])
         assert state(follower) == state(editable) == state_on_disk(editable.path)
@@ -71,17 +71,17 @@ def test_a_refit_and_further_edits_can_share_a_transaction(editable):
 
 def test_a_reader_reads_only_what_an_edit_changed(editable):
     with Categorizer.open(editable.path) as follower:
-        before = follower.snapshot
+        before = follower.commit
         editable.set_rule(before.categories[0], Rule(negative=("wheat",)))
         assert follower.rules == editable.rules
-        assert follower.snapshot.examples is before.examples
+        assert follower.commit.examples is before.examples
 
 
 def test_a_model_in_use_is_ready_to_answer_when_an_edit_returns(editable):
     editable.classify(PROBE)
     editable.learn([BEE])
-    assert "postings" in vars(editable.snapshot.scorers["linear"])
-    assert "postings" not in vars(editable.snapshot.scorers["nb"])
+    assert "postings" in vars(editable.commit.scorers["linear"])
+    assert "postings" not in vars(editable.commit.scorers["nb"])
 
 
 def test_many_edits_neither_pile_up_nor_lose_a_reader_that_slept(editable, news):

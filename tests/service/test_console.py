@@ -39,7 +39,10 @@ def visit(browser):
         page.route("**/*", only_the_site)
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        page.on(
+            "console",
+            lambda line: "Security Thresholding" in line.text and faults.append(line.text),
+        )
         page.goto(f"{site.url}/#{urlencode(place | ({'token': site.token} if unlocked else {}))}")
         return page
 

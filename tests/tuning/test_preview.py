@@ -24,7 +24,7 @@ def rules(news_model):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_an_out_of_fold_preview_is_what_saving_does(editable, rules, method):
-    effects = preview_rules(editable.snapshot, rules, method)
+    effects = preview_rules(editable.commit, rules, method)
     before = {each.id: each.f1 for each in editable.categories(method=method)}
     assert not editable.rules.rules
     editable.set_rules(rules)
@@ -48,7 +48,7 @@ def test_a_preview_on_a_corpus_names_the_decisions_that_saving_changes(
             for id in {hit.id for hit in hits} ^ {*document.labels}
         }
 
-    effects, before = preview_rules(editable.snapshot, rules, method, iter(documents)), wrong()
+    effects, before = preview_rules(editable.commit, rules, method, iter(documents)), wrong()
     editable.set_rules(rules)
     assert {(change.id, e.id) for e in effects for change in e.fixed} == before - wrong()
     assert {(change.id, e.id) for e in effects for change in e.broken} == wrong() - before != set()
@@ -57,7 +57,7 @@ def test_a_preview_on_a_corpus_names_the_decisions_that_saving_changes(
 def test_a_change_says_which_way_it_went(planted):
     documents = [Document("a", "loans\n\tquota", ["policy"]), Document("b", "quota " * 99, [])]
     rules = RuleSet({"policy": Rule(include="quota")})
-    (effect,) = preview_rules(planted.snapshot, rules, "knn", documents)
+    (effect,) = preview_rules(planted.commit, rules, "knn", documents)
     assert effect.fixed == [Change("a", "loans quota", True)]
     assert [(each.id, len(each.excerpt), each.assigned) for each in effect.broken] == [
         ("b", 160, True)
@@ -68,23 +68,23 @@ def test_a_change_says_which_way_it_went(planted):
 def test_only_changed_and_dropped_rules_have_effects(editable, rules):
     editable.set_rules(rules)
     *kept, rejected = rules.rules
-    assert preview_rules(editable.snapshot, rules, "knn") == []
-    (effect,) = preview_rules(editable.snapshot, rules.only(kept), "knn")
+    assert preview_rules(editable.commit, rules, "knn") == []
+    (effect,) = preview_rules(editable.commit, rules.only(kept), "knn")
     assert (effect.id, effect.before.assigned) == (rejected, 0)
     assert len(effect.fixed) == effect.after.right > 0
 
 
 def test_a_rule_that_could_not_be_saved_is_refused(planted):
     with pytest.raises(InputError, match='Did you mean "policy"'):
-        preview_rules(planted.snapshot, RuleSet({"polcy": Rule(relevant=("a1",))}), "knn")
+        preview_rules(planted.commit, RuleSet({"polcy": Rule(relevant=("a1",))}), "knn")
 
 
 def test_a_model_without_out_of_fold_scores_asks_for_a_corpus(untrained):
     rules = RuleSet({"farming": Rule(include="tractor")})
     with pytest.raises(InputError, match=r"no out-of-fold scores.*labelled corpus"):
-        preview_rules(untrained.snapshot, rules, "knn")
+        preview_rules(untrained.commit, rules, "knn")
     corpus = [Document("1", "tractor", ["farming"])]
-    assert preview_rules(untrained.snapshot, rules, "knn", corpus)[0].after.f1 == 1
+    assert preview_rules(untrained.commit, rules, "knn", corpus)[0].after.f1 == 1
 
 
 def test_the_command_shows_documents_and_saves_nothing(mles, planted, tmp_path):

@@ -10,12 +10,12 @@ from lucene_mles.tuning.wording import words_for
 
 @pytest.mark.parametrize("method", METHODS)
 def test_top_terms_are_the_categorys_words_as_written(planted, method):
-    terms = category_profile(planted.snapshot, "banking", method).terms
+    terms = category_profile(planted.commit, "banking", method).terms
     assert {"mortgages", "savings", "branches"} <= set(terms[:8])
 
 
 def test_mistakes_agree_with_the_cross_validated_measures(planted, stories):
-    profile = category_profile(planted.snapshot, "policy", "nb")
+    profile = category_profile(planted.commit, "policy", "nb")
     (health,) = (each for each in planted.categories(method="nb") if each.id == "policy")
     right = profile.cross_validated - profile.false_negative_count
     assert health.recall == pytest.approx(right / profile.cross_validated)
@@ -29,19 +29,19 @@ def test_mistakes_agree_with_the_cross_validated_measures(planted, stories):
 def test_examples_that_a_rule_vetoes_are_missed(editable, news):
     category = news[0].labels[0]
     editable.set_rule(category, Rule(action="reject"))
-    profile = category_profile(editable.snapshot, category, "blend")
+    profile = category_profile(editable.commit, category, "blend")
     assert profile.false_negative_count == profile.examples > 0
     assert all(category in each.labels for each in profile.false_negatives)
 
 
 def test_a_category_without_examples_has_its_name_and_no_mistakes(untrained):
-    profile = category_profile(untrained.snapshot, "farming", "knn")
+    profile = category_profile(untrained.commit, "farming", "knn")
     assert (profile.terms, profile.cross_validated, profile.false_negatives) == (["farming"], 0, [])
 
 
 def test_an_unknown_category_is_refused(planted):
     with pytest.raises(NotFoundError, match='Did you mean "policy"'):
-        category_profile(planted.snapshot, "polcy", "knn")
+        category_profile(planted.commit, "polcy", "knn")
 
 
 @pytest.mark.parametrize(
@@ -55,5 +55,5 @@ def test_an_unknown_category_is_refused(planted):
 )
 def test_words_are_whole_and_plain_with_every_kind_of_analyser(tmp_path, settings, text, expected):
     with Categorizer.train(tmp_path / "model", [Document("1", text, ["a"])], **settings) as model:
-        words = words_for(model.snapshot, range(len(model.snapshot.dictionary)))
+        words = words_for(model.commit, range(len(model.commit.dictionary)))
     assert set(words.values()) == expected

@@ -7,10 +7,10 @@ from scipy.sparse import csr_array
 
 from lucene_mles import Categorizer, Document
 from lucene_mles.core.options import METHODS
+from lucene_mles.decision.thresholds import Column
 from lucene_mles.errors import InputError, NotFoundError
 from lucene_mles.rules.files import read_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet
-from lucene_mles.scoring.thresholds import Column
 from lucene_mles.tuning.preview import preview_rules
 from lucene_mles.tuning.search import choose_terms
 from lucene_mles.tuning.suggestion import suggest_rules, with_suggestions
@@ -23,13 +23,13 @@ def copy(planted, tmp_path):
 
 
 def test_the_telling_word_is_found_and_helps_on_new_documents(planted, new_stories):
-    suggestions = suggest_rules(planted.snapshot, "nb")
+    suggestions = suggest_rules(planted.commit, "nb")
     assert [(each.id, each.rule) for each in suggestions] == [
         ("policy", Rule(relevant=("subsidies",)))
     ]
     rules = with_suggestions(planted.rules, suggestions)
-    assert preview_rules(planted.snapshot, rules, "nb") == [suggestions[0].effect]
-    (effect,) = preview_rules(planted.snapshot, rules, "nb", new_stories)
+    assert preview_rules(planted.commit, rules, "nb") == [suggestions[0].effect]
+    (effect,) = preview_rules(planted.commit, rules, "nb", new_stories)
     assert effect.after.f1 > effect.before.f1
 
 
@@ -43,7 +43,7 @@ def test_a_word_that_marks_false_positives_is_suggested_as_irrelevant(tmp_path, 
         for each in stories
     ]
     with Categorizer.train(tmp_path / "model", turned) as model:
-        (suggestion,) = suggest_rules(model.snapshot, "nb", ["market"])
+        (suggestion,) = suggest_rules(model.commit, "nb", ["market"])
     assert suggestion.rule == Rule(irrelevant=("subsidies",))
 
 
@@ -52,7 +52,7 @@ def test_shuffled_labels_give_no_rule(tmp_path, stories, seed):
     labels = random.Random(seed).sample([each.labels for each in stories], len(stories))
     shuffled = [Document(d.id, d.text, each) for d, each in zip(stories, labels, strict=True)]
     with Categorizer.train(tmp_path / "model", shuffled) as model:
-        assert [each for method in METHODS for each in suggest_rules(model.snapshot, method)] == []
+        assert [each for method in METHODS for each in suggest_rules(model.commit, method)] == []
 
 
 def test_among_thousands_of_random_terms_none_is_chosen_for_random_labels():
@@ -66,21 +66,21 @@ def test_among_thousands_of_random_terms_none_is_chosen_for_random_labels():
 
 def test_a_suggestion_adds_to_the_rule_that_is_there_and_is_made_once(copy):
     copy.set_rule("policy", Rule(negative=("opera",), strength=3.0))
-    (suggestion,) = suggest_rules(copy.snapshot, "nb")
+    (suggestion,) = suggest_rules(copy.commit, "nb")
     assert suggestion.rule == Rule(negative=("opera",), relevant=("subsidies",), strength=3.0)
     copy.set_rule("policy", suggestion.rule)
-    assert suggest_rules(copy.snapshot, "nb") == []
+    assert suggest_rules(copy.commit, "nb") == []
 
 
 def test_only_the_categories_asked_for_are_searched(planted):
-    assert suggest_rules(planted.snapshot, "nb", ["banking"]) == []
+    assert suggest_rules(planted.commit, "nb", ["banking"]) == []
     with pytest.raises(NotFoundError, match="polcy"):
-        suggest_rules(planted.snapshot, "nb", ["polcy"])
+        suggest_rules(planted.commit, "nb", ["polcy"])
 
 
 def test_a_model_without_out_of_fold_scores_says_so(untrained):
     with pytest.raises(InputError, match="no out-of-fold scores"):
-        suggest_rules(untrained.snapshot, "knn")
+        suggest_rules(untrained.commit, "knn")
 
 
 @pytest.mark.parametrize("name", ["suggested.toml", "suggested.csv"])

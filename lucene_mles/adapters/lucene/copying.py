@@ -24,10 +24,10 @@ from lucene_mles.adapters.lucene.stored import StoredDocuments, uniform_batches
 from lucene_mles.adapters.lucene.term_vectors import classify_entries, compare_analysis
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.options import checked_options
+from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.errors import InputError
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.index.layout import lucene
-from lucene_mles.model.fitting import Progress, no_progress
 from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.sources import Location
 
@@ -68,7 +68,7 @@ def tag_index(
                 with copy.segment(context) as twin:
                     for batch in uniform_batches(stored.of_segment(context)):
                         if batch[0].terms and not is_compared:
-                            compare_analysis(batch, model.snapshot.analyzer, stored.name)
+                            compare_analysis(batch, model.commit.analyzer, stored.name)
                             is_compared = True
                         fields = tags.fields_of_each(classify_entries(model, batch, options), field)
                         twin.add([entry.number for entry in batch], fields)

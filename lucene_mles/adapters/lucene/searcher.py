@@ -16,7 +16,6 @@ from lucene_mles.adapters.lucene import queries, tags
 from lucene_mles.adapters.lucene.directories import calling, field_infos, leaves, opened
 from lucene_mles.adapters.lucene.stored import StoredDocuments, uniform_batches
 from lucene_mles.adapters.lucene.term_vectors import classify_entries
-from lucene_mles.answering.results import Hit
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.options import checked_options, one_of
 from lucene_mles.errors import InputError
@@ -24,6 +23,7 @@ from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis.analyzer import analyzer_for
 from lucene_mles.lucene.analysis.config import load_config
 from lucene_mles.lucene.index.layout import CONTENTS, ID, lucene
+from lucene_mles.model.results import Hit
 from lucene_mles.readers.fields import Columns
 
 MODES = ("boost", "filter", "none")
@@ -74,7 +74,7 @@ class CategorySearcher:
         self._options, self._columns = checked_options(method), columns
         self._owned = ExitStack()
         if isinstance(index, str | PathLike):
-            config = load_config(language=language or model.snapshot.config.language)
+            config = load_config(language=language or model.commit.config.language)
             self._host, self._name, self._analyzer = None, str(index), analyzer_for(config).lucene
             self.reader = self._owned.enter_context(opened(Path(index)))
         else:
@@ -146,8 +146,8 @@ class CategorySearcher:
 
     def _plan(self, query: str, mode: str, within: Categories) -> _Plan:
         hits = self.categorize(query) if one_of(mode, MODES, "mode") != "none" else []
-        model, within = self.model.snapshot, [within] if isinstance(within, str) else within
-        chosen = [model.categories[model.number(id)] for id in within]
+        model, within = self.model.commit, [within] if isinstance(within, str) else within
+        chosen = [model.categories[model.taxonomy.number(id)] for id in within]
         assigned = [hit.id for hit in hits if hit.assigned and mode == "filter"]
         boosts = {hit.id: self.weight * hit.score for hit in hits if mode == "boost"}
         with calling(self._failure):

@@ -12,9 +12,9 @@ from itertools import pairwise
 from lucene_mles import jvm
 from lucene_mles.adapters.json_lines import FIELD, checked_field, scores_field
 from lucene_mles.adapters.lucene.handles import java_list
-from lucene_mles.answering.results import Hit, Results
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.index.layout import lucene
+from lucene_mles.model.results import Hit, Results
 
 # Scores are kept in hundredths, so that documents can share their Java objects, which cost more
 # to make than a document does to categorise. A feature holds only nine bits in any case.

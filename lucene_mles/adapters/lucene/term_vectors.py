@@ -4,20 +4,19 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from lucene_mles.adapters.lucene.stored import Entry
-from lucene_mles.answering.pipeline import Pipeline
-from lucene_mles.answering.results import Results
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.options import Options
 from lucene_mles.core.ragged import offsets
 from lucene_mles.errors import InputError
+from lucene_mles.evidence.source import Batch, LazyTexts
 from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model.examples import AnalysedBatch
+from lucene_mles.model.results import Results
 
 # A stemmer leaves most of its own stems alone, but changes a third or more of plain words.
 LEAST_STABLE_SHARE = 0.8
@@ -61,27 +60,17 @@ def classify_entries(model: Categorizer, entries: Sequence[Entry], options: Opti
             top=options.top,
             ancestors=options.ancestors,
         )
-    snapshot, batch = model.snapshot, analysed(entries)
-    known, size = snapshot.counter.dictionary.numbers, len(snapshot.counter.dictionary)
-    numbers = [known.get(term, size + place) for place, term in enumerate(batch.terms)]
+    predictor, batch = model.predictor, analysed(entries)
+    known = predictor.counter.dictionary.numbers
+    numbers = [known.get(term, len(known) + place) for place, term in enumerate(batch.terms)]
     counts = batch.counts._replace(terms=np.array(numbers, np.int32)[batch.counts.terms])
-    pipeline = Pipeline(snapshot, snapshot.scorers[options.method], options)
-    hits = pipeline.run_counted(counts, _LostTexts(entries), [])
-    return Results(hits, snapshot.categories, snapshot.names)
 
-
-class _LostTexts(Sequence[str]):
-    """Rules read a text only when its counts cannot settle them."""
-
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self._entries = entries
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-    def __getitem__(self, place: Any) -> Any:
+    def lost_text(place: int) -> str:
         raise InputError(
-            f"{self._entries[place].document.where}: only its term vector is stored, and a rule "
+            f"{entries[place].document.where}: only its term vector is stored, and a rule "
             "with a phrase, a prefix or an exact word needs its text. Tag the source corpus "
             "instead, or use a model without such rules."
         )
+
+    texts = LazyTexts(lost_text, np.arange(len(entries)))
+    return predictor.classify_counted(Batch(counts, texts), options)

@@ -5,8 +5,8 @@ from math import inf
 
 from lucene_mles.adapters.json_lines import FIELD
 from lucene_mles.adapters.opensearch.server import Json
-from lucene_mles.answering.results import Hit
 from lucene_mles.errors import InputError
+from lucene_mles.model.results import Hit
 
 
 def category_filter(hits: Sequence[Hit], *, field: str = FIELD) -> Json:

@@ -27,8 +27,8 @@ from lucene_mles.adapters.opensearch.server import (
 from lucene_mles.adapters.opensearch.tags import REMEDY, Tagger
 from lucene_mles.adapters.opensearch.updates import update
 from lucene_mles.categorizer import Categorizer
+from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.errors import InputError
-from lucene_mles.model.fitting import Progress, no_progress
 from lucene_mles.readers.fields import Columns
 
 FAILURES_KEPT = 100

@@ -9,10 +9,10 @@ from pyspark.sql import DataFrame, functions
 from lucene_mles.adapters.json_lines import FIELD, USUAL_COLUMNS, checked_field, scores_field
 from lucene_mles.adapters.spark.rows import WHERE, documents_in, record_column
 from lucene_mles.adapters.spark.shipping import ship, shipped_model
-from lucene_mles.answering.results import Results
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.options import checked_options
 from lucene_mles.errors import InputError
+from lucene_mles.model.results import Results
 from lucene_mles.readers.fields import Columns
 
 _TAGS = "struct<ids: array<string>, scores: array<double>>"

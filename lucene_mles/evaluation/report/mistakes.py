@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.answering.explanation import Explanation, Word, explain
 from lucene_mles.core import ragged
 from lucene_mles.core.ragged import Rows
 from lucene_mles.evaluation.evaluation import Evaluation
 from lucene_mles.evaluation.measures import is_right
 from lucene_mles.evaluation.report.passages import Piece, passages, telling_words
+from lucene_mles.model.explanation import Explanation, Word, explain
 
 PAIRS_SHOWN = 15
 CASES_SHOWN = 10  # Of each kind.
@@ -37,7 +37,7 @@ class Case(NamedTuple):
 class Mistakes:
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation, hits, truth = evaluation, evaluation.hits, evaluation.truth
-        self._names = evaluation.model.names + evaluation.unknown_labels
+        self._names = evaluation.model.taxonomy.names + evaluation.unknown_labels
         scored = Rows(*hits[:3])
         self._assigned = ragged.keep(scored, hits.assigned)
         self._wrong = ragged.keep(scored, hits.assigned & ~is_right(hits, truth))
@@ -80,12 +80,14 @@ class Mistakes:
             if row not in cases and shown[category] < CASES_PER_CATEGORY:
                 cases[row] = self._case(row, category)
                 shown[category] += 1
-                characters += len(self._evaluation.documents[row].contents)
+                characters += len(self._evaluation.documents[row].text)
         return list(cases.values())
 
     def _case(self, row: int, category: int) -> Case:
         evaluation, document = self._evaluation, self._evaluation.documents[row]
-        (why,) = explain(evaluation.pipeline, document.text, document.id, evaluation.ids[category])
+        (why,) = explain(
+            evaluation.predictor, document, evaluation.options, evaluation.ids[category]
+        )
         true, assigned = (
             [self._names[number] for number in each.row(row)[0]]
             for each in (evaluation.truth, self._assigned)

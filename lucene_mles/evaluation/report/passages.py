@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.answering.explanation import Explanation, Word
+from lucene_mles.model.explanation import Explanation, Word
 from lucene_mles.rules.findings import Finding
 
 WORDS_EACH_WAY = 6

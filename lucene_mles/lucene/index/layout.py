@@ -12,7 +12,7 @@ from lucene_mles import jvm
 from lucene_mles.errors import ModelError
 from lucene_mles.jvm import JavaObject, java
 
-FORMAT = 1
+FORMAT = 2
 # In the commit's user data: the format, and the random names of this commit and of the latest
 # few that it was edited from, newest first.
 FORMAT_KEY = "lucene-mles.format"
@@ -21,7 +21,8 @@ VERSIONS_KEY = "lucene-mles.versions"
 KEY = "key"  # What a later document replaces this one by.
 ID = "id"  # A meta-document's category, or a record's key after a space.
 CONTENTS = "contents"  # A meta-document's postings.
-NUMBER = "number"  # A meta-document's category number, as a doc value.
+NUMBER = "number"  # A meta-document's category number, or a tally's below 0, as a doc value.
+FREQUENCIES, TOTALS, SIZES = "frequencies", "totals", "sizes"  # A tally's postings.
 RECORD = "record"  # A record's bytes after their length, as a doc value.
 LENGTH_BYTES = 4
 
@@ -83,21 +84,21 @@ def require_index(path: Path) -> None:
     raise ModelError(f"{path} is not a model: it is not a directory with a Lucene commit.")
 
 
-def versions_in(path: Path, user_data: JavaObject) -> list[str]:
-    """Of a commit in this release's format; any other is refused."""
+def format_and_versions(path: Path, user_data: JavaObject) -> tuple[int, list[str]]:
+    """Of a commit in a format that this release reads; any other is refused."""
     format = user_data.get(FORMAT_KEY)
     if format is None:
         raise ModelError(
             f"{path} is a Lucene index but not a model. Make one with `Categorizer.train()`."
         )
-    if format != str(FORMAT):
+    if format not in map(str, range(1, FORMAT + 1)):
         raise ModelError(
-            f"{path} has model format {format}, and this release reads format {FORMAT}. "
+            f"{path} has model format {format}, and this release reads up to format {FORMAT}. "
             "Upgrade lucene-mles."
         )
     if not (versions := (user_data.get(VERSIONS_KEY) or "").split()):
         raise damaged(path, "its commit has no version")
-    return versions
+    return int(format), versions
 
 
 def damaged(path: Path, cause: object) -> ModelError:

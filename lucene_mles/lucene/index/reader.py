@@ -1,13 +1,21 @@
 """Reading one commit, in bulk."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from lucene_mles import jvm
-from lucene_mles.jvm import JavaObject
+from lucene_mles.core import ragged, varints
+from lucene_mles.core.ragged import Rows
+from lucene_mles.jvm import JavaObject, java
+from lucene_mles.lucene import handles
+from lucene_mles.lucene.handles import argument, call, constant, repeat, routine
 from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.layout import lucene
 
+NO_NUMBER = -(2**31)
 RECORDS_PER_TRANSFER = 512
 _SEGMENT_READER = "org.apache.lucene.index.SegmentReader"
 
@@ -26,7 +34,8 @@ class CommitReader:
             self._directory = lucene("store.FSDirectory").open(jvm.java_path(path))
             self.lucene = lucene("index.DirectoryReader").open(self._directory)
             try:
-                self.versions = layout.versions_in(path, self.lucene.getIndexCommit().getUserData())
+                user_data = self.lucene.getIndexCommit().getUserData()
+                self.format, self.versions = layout.format_and_versions(path, user_data)
                 contexts = self.lucene.leaves().toArray()
                 leaves = [jvm.cast(_SEGMENT_READER, each.reader()) for each in contexts]
                 self._leaves = {leaf.getSegmentName(): leaf for leaf in leaves}
@@ -58,26 +67,22 @@ class CommitReader:
                     records += _records(leaf)
         return records
 
-    @jvm.exclusive()
-    def category_numbers(self) -> dict[int, int]:
-        """Each meta-document's category number, by its document number in this commit."""
-        numbers: dict[int, int] = {}
-        base = 0
+    def document_numbers(self) -> np.ndarray:
+        """Each document's `layout.NUMBER`; or `NO_NUMBER` if it has none, or is deleted."""
         with layout.reading(self.path):
-            for leaf in self._leaves.values():
-                numbers |= {base + at: number for at, number in _category_numbers(leaf).items()}
-                base += leaf.maxDoc()
-        return numbers
+            return np.concatenate([np.empty(0, np.int32), *map(_numbers, self._leaves.values())])
 
-    def postings(self) -> Iterator[tuple[str, dict[int, int]]]:
-        """Each segment's terms, with their counts by category number. JNI calls per posting."""
+    def postings(self, field: str) -> tuple[list[str], Rows]:
+        """Each segment's terms, and for each the `layout.NUMBER` and count of its documents."""
+        terms, blocks = [], [Rows.of([], np.int32)]
         with layout.reading(self.path):
             for leaf in self._leaves.values():
-                with jvm.exclusive():
-                    numbers, terms = _category_numbers(leaf), leaf.terms(layout.CONTENTS)
-                    walk = terms.iterator() if terms is not None else None
-                while walk is not None and (found := _next_postings(walk, numbers)):
-                    yield found
+                own, (indptr, documents, counts) = _postings(leaf, field)
+                if own:
+                    numbers = _numbers(leaf)[documents]
+                    blocks.append(ragged.keep(Rows(indptr, numbers, counts), numbers != NO_NUMBER))
+                    terms += own
+        return terms, ragged.stack(blocks)
 
 
 def _live_documents(leaf: JavaObject) -> list[int]:
@@ -85,22 +90,61 @@ def _live_documents(leaf: JavaObject) -> list[int]:
     return [document for document in range(leaf.maxDoc()) if live is None or live.get(document)]
 
 
-def _category_numbers(leaf: JavaObject) -> dict[int, int]:
-    values = leaf.getNumericDocValues(layout.NUMBER)
-    documents = _live_documents(leaf) if values is not None else []
-    return {at: values.longValue() for at in documents if values.advanceExact(at)}
-
-
 @jvm.exclusive()
-def _next_postings(walk: JavaObject, numbers: dict[int, int]) -> tuple[str, dict[int, int]] | None:
-    if (term := walk.next()) is None:
-        return None
-    postings, counts = walk.postings(None), {}
-    end = lucene("search.DocIdSetIterator").NO_MORE_DOCS
-    while (document := postings.nextDoc()) != end:
-        if document in numbers:
-            counts[numbers[document]] = postings.freq()
-    return term.utf8ToString(), counts
+def _numbers(leaf: JavaObject) -> np.ndarray:
+    values = leaf.getNumericDocValues(layout.NUMBER)
+    numbers = np.full(leaf.maxDoc(), NO_NUMBER, np.int32)
+    for document in _live_documents(leaf) if values is not None else ():
+        if values.advanceExact(document):
+            numbers[document] = values.longValue()
+    return numbers
+
+
+def _postings(leaf: JavaObject, field: str) -> tuple[list[str], Rows]:
+    with jvm.exclusive():
+        if (terms := leaf.terms(field)) is None:
+            return [], Rows.of([], np.int32)
+        walk, out = terms.iterator(), lucene("store.ByteBuffersDataOutput")()
+        names = java("java.util.StringJoiner")(
+            "\n", " ", ""
+        )  # pyjnius would drop a leading U+FEFF.
+    handles.evaluate(_postings_loop(), walk, out, names)
+    with jvm.exclusive():
+        data, spelt = out.toArrayCopy().tostring(), names.toString()
+    documents, counts = varints.decode([data], as_gaps=False)[1].reshape(-1, 2).T
+    indptr = np.append(0, np.flatnonzero(counts == 0) + 1)
+    return spelt[1:].split("\n"), ragged.keep(Rows(indptr, documents, counts), counts > 0)
+
+
+@cache
+@jvm.exclusive()
+def _postings_loop() -> handles.Expression:
+    """Of a `TermsEnum`, an output and a joiner: each term's documents and counts, then 0, 0."""
+    walk, out, names = map(argument, range(3))
+    postings, owner = argument(0), "lucene.index.PostingsEnum"
+
+    def write(number: handles.Expression) -> handles.Expression:
+        return call("void lucene.store.DataOutput.writeVInt(int)", out, number)
+
+    next_document, end = call(f"int {owner}.nextDoc()", postings), constant(2**31 - 1)
+    documents = repeat(
+        call("int java.lang.Integer.compare(int, int)", next_document, end, static=True),
+        write(call(f"int {owner}.docID()", postings)),
+        write(call(f"int {owner}.freq()", postings)),
+    )
+    term = call("lucene.util.BytesRef lucene.index.TermsEnum.term()", walk)
+    next_term = call("lucene.util.BytesRef lucene.index.TermsEnum.next()", walk)
+    own = call(f"{owner} lucene.index.TermsEnum.postings({owner})", walk, constant(None))
+    return repeat(
+        call("boolean java.util.Objects.nonNull(java.lang.Object)", next_term, static=True),
+        call(
+            "java.util.StringJoiner java.util.StringJoiner.add(java.lang.CharSequence)",
+            names,
+            call("java.lang.String lucene.util.BytesRef.utf8ToString()", term),
+        ),
+        call(routine(documents, 2), own, out),
+        *[write(constant(0))] * 2,
+    )
 
 
 def _records(leaf: JavaObject) -> Iterator[memoryview]:

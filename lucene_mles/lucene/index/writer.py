@@ -2,13 +2,15 @@
 
 import secrets
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from lucene_mles import jvm
+from lucene_mles.core.packing import pack
+from lucene_mles.core.records import Record
 from lucene_mles.errors import ConflictError, ModelError
 from lucene_mles.jvm import JavaObject, java
 from lucene_mles.lucene.index import layout
@@ -23,20 +25,14 @@ KEPT_VERSIONS = 64
 _WRITER = "org.apache.lucene.index.IndexWriter"
 
 
-class Record(NamedTuple):
-    """Replaces any record of this key."""
-
-    key: str
-    data: bytes
-
-
-class MetaDocument(NamedTuple):
-    """Replaces any of this number; without an id, deletes it. `postings` are `term<tab>count`
+class IndexedDocument(NamedTuple):
+    """Replaces any of this key; without postings, deletes it. Each field's are `term<tab>count`
     lines."""
 
-    number: int
+    key: str
     id: str
-    postings: str
+    number: int
+    postings: Mapping[str, str]
 
 
 class CommitWriter:
@@ -65,7 +61,7 @@ class CommitWriter:
     def prepare(
         self,
         records: Iterable[Record],
-        meta_documents: Iterable[MetaDocument],
+        documents: Iterable[IndexedDocument],
         after: Sequence[str] = (),
     ) -> str:
         """Write and sync everything, and return its version. Only `commit` makes it visible.
@@ -80,8 +76,8 @@ class CommitWriter:
             self._add_records(records, builder)
             if not after:
                 self._call("flush")  # Searches are quickest with the postings in one segment.
-            for each in meta_documents:
-                builder.put_meta_document(self._opened[0], each)
+            for each in documents:
+                builder.put_indexed(self._opened[0], each)
             self._call("flush")
             with jvm.exclusive():
                 user_data = java("java.util.HashMap")()
@@ -116,12 +112,13 @@ class CommitWriter:
     def _add_records(self, records: Iterable[Record], builder: "_DocumentBuilder") -> None:
         buffered = 0
         for record in records:
-            is_large = len(record.data) >= LARGE_RECORD
+            data = pack(record)
+            is_large = len(data) >= LARGE_RECORD
             if buffered and (is_large or buffered >= SEGMENT_BYTES):
                 self._call("flush")
                 buffered = 0
-            builder.put_record(self._opened[0], record)
-            buffered += SEGMENT_BYTES if is_large else len(record.data)
+            builder.put_record(self._opened[0], f"{record.kind}/{record.number}", data)
+            buffered += SEGMENT_BYTES if is_large else len(data)
 
     def _call(self, method: str, result: str = "V") -> None:
         jvm.call_unlocked(self._opened[0], _WRITER, method, "()" + result)
@@ -152,7 +149,7 @@ def _config(create: bool) -> JavaObject:
 
 
 class _DocumentBuilder:
-    """Reuses two Lucene documents, since each new Java object costs 20 microseconds."""
+    """Reuses its Lucene documents, since each new Java object costs 20 microseconds."""
 
     @jvm.exclusive()
     def __init__(self) -> None:
@@ -162,38 +159,46 @@ class _DocumentBuilder:
         self._sort_id = lucene("document.BinaryDocValuesField")(layout.ID, empty)  # For Anserini.
         self._data = lucene("document.BinaryDocValuesField")(layout.RECORD, empty)
         self._number = lucene("document.NumericDocValuesField")(layout.NUMBER, 0)
-        counted = lucene("document.FieldType")()
-        counted.setIndexOptions(lucene("index.IndexOptions").DOCS_AND_FREQS)
-        self._contents = lucene("document.Field")(
-            layout.CONTENTS,
-            "",
-            counted,
-            signature="(Ljava/lang/String;Ljava/lang/CharSequence;"
-            "Lorg/apache/lucene/index/IndexableFieldType;)V",
-        )
-        self._record, self._meta = lucene("document.Document")(), lucene("document.Document")()
+        self._record = lucene("document.Document")()
         for field in (self._key, self._id, self._sort_id, self._data):
             self._record.add(field)
-        for field in (self._key, self._id, self._sort_id, self._number, self._contents):
-            self._meta.add(field)
+        self._indexed: dict[tuple[str, ...], tuple[JavaObject, list[JavaObject]]] = {}
 
-    def put_record(self, writer: JavaObject, record: Record) -> None:
-        data = len(record.data).to_bytes(layout.LENGTH_BYTES, "little") + record.data
+    def put_record(self, writer: JavaObject, key: str, data: bytes) -> None:
+        data = len(data).to_bytes(layout.LENGTH_BYTES, "little") + data
         with jvm.exclusive():
             self._data.setBytesValue(data, pass_by_reference=False)
-            key = self._name(record.key, " " + record.key)
-        _update(writer, key, self._record)
+            term = self._name(key, " " + key)
+        _update(writer, term, self._record)
 
-    def put_meta_document(self, writer: JavaObject, meta: MetaDocument) -> None:
+    def put_indexed(self, writer: JavaObject, indexed: IndexedDocument) -> None:
         with jvm.exclusive():
-            key = self._name(f"meta-document/{meta.number}", meta.id)
-            if not meta.id:
+            key = self._name(indexed.key, indexed.id)
+            if not indexed.postings:
                 query = lucene("search.TermQuery")(key)
                 writer.deleteDocuments(query)
                 return
-            self._number.setLongValue(meta.number)
-            self._contents.setStringValue("\n" + meta.postings)
-        _update(writer, key, self._meta)
+            self._number.setLongValue(indexed.number)
+            document, fields = self._with_fields(tuple(indexed.postings))
+            for field, lines in zip(fields, indexed.postings.values(), strict=True):
+                field.setStringValue("\n" + lines)
+        _update(writer, key, document)
+
+    def _with_fields(self, names: tuple[str, ...]) -> tuple[JavaObject, list[JavaObject]]:
+        if names not in self._indexed:
+            counted, document = lucene("document.FieldType")(), lucene("document.Document")()
+            counted.setIndexOptions(lucene("index.IndexOptions").DOCS_AND_FREQS)
+            signature = (
+                "(Ljava/lang/String;Ljava/lang/CharSequence;"
+                "Lorg/apache/lucene/index/IndexableFieldType;)V"
+            )
+            fields = [
+                lucene("document.Field")(name, "", counted, signature=signature) for name in names
+            ]
+            for field in (self._key, self._id, self._sort_id, self._number, *fields):
+                document.add(field)
+            self._indexed[names] = document, fields
+        return self._indexed[names]
 
     def _name(self, key: str, id: str) -> JavaObject:
         self._key.setStringValue(key)

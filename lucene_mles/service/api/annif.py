@@ -7,11 +7,11 @@ from typing import Annotated
 import msgspec
 from starlette.exceptions import HTTPException
 
-from lucene_mles.answering.results import Hit
+from lucene_mles.model.results import Hit
 from lucene_mles.service.api import examples
 from lucene_mles.service.api.records import DEFAULT_METHOD
 from lucene_mles.service.operations import Operations
-from lucene_mles.service.served import Edition, ServedModel
+from lucene_mles.service.served import ServedCommit, ServedModel
 from lucene_mles.service.state import Service
 
 operations = Operations("Annif", "/v1")
@@ -99,17 +99,17 @@ class IndexedDocument(msgspec.Struct):
 
 
 def _is_quick(model: ServedModel, form: SuggestForm) -> bool:
-    return model.edition.is_quick(1, DEFAULT_METHOD, form.limit)
+    return model.current.is_quick(1, DEFAULT_METHOD, form.limit)
 
 
 def _is_quick_batch(model: ServedModel, query: SuggestOptions, body: SuggestBatch) -> bool:
-    return model.edition.is_quick(len(body.documents), DEFAULT_METHOD, query.limit)
+    return model.current.is_quick(len(body.documents), DEFAULT_METHOD, query.limit)
 
 
 @operations("POST", "/projects/{model}/suggest", lane="answer", is_quick=_is_quick)
 def suggest(model: ServedModel, form: SuggestForm) -> SuggestedSubjects:
     """Suggest the best subjects for a text, assigned or not."""
-    return SuggestedSubjects(_subjects(model.edition, [form.text], form)[0])
+    return SuggestedSubjects(_subjects(model.current, [form.text], form)[0])
 
 
 @operations("POST", "/projects/{model}/suggest-batch", lane="answer", is_quick=_is_quick_batch)
@@ -117,7 +117,7 @@ def suggest_batch(
     model: ServedModel, query: SuggestOptions, body: SuggestBatch
 ) -> list[DocumentSubjects]:
     """Suggest subjects for many texts."""
-    subjects = _subjects(model.edition, [each.text for each in body.documents], query)
+    subjects = _subjects(model.current, [each.text for each in body.documents], query)
     return list(map(DocumentSubjects, subjects, (each.document_id for each in body.documents)))
 
 
@@ -154,18 +154,18 @@ def list_projects(service: Service) -> Projects:
 @operations("GET", "/projects/{model}")
 def read_project(model: ServedModel) -> Project:
     """Describe one project."""
-    name, edition = model.name, model.edition
-    language = edition.snapshot.config.language
-    vocab = Vocab(name, edition.languages, len(edition.snapshot.numbers))
-    return Project(name, name, language, Backend("mles"), vocab, language, True, edition.modified)
+    name, current = model.name, model.current
+    language = current.commit.config.language
+    vocab = Vocab(name, current.languages, len(current.commit.numbers))
+    return Project(name, name, language, Backend("mles"), vocab, language, True, current.modified)
 
 
 def _subjects(
-    edition: Edition, texts: list[str], options: SuggestOptions
+    current: ServedCommit, texts: list[str], options: SuggestOptions
 ) -> list[list[SuggestedSubject]]:
-    language, concepts = options.language, edition.snapshot.vocabulary.concepts
-    if language and language not in edition.languages:
-        choices = ", ".join(edition.languages)
+    language, concepts = options.language, current.commit.vocabulary.concepts
+    if language and language not in current.languages:
+        choices = ", ".join(current.languages)
         raise HTTPException(400, f'The vocabulary has no language "{language}". It has {choices}.')
 
     def subject(hit: Hit) -> SuggestedSubject:
@@ -176,5 +176,5 @@ def _subjects(
 
     return [
         [subject(hit) for hit in hits[: options.limit] if hit.score >= options.threshold]
-        for hits in edition.classify(texts, DEFAULT_METHOD, options.limit or 1)
+        for hits in current.classify(texts, DEFAULT_METHOD, options.limit or 1)
     ]

@@ -1,13 +1,16 @@
 """Categorising and explaining."""
 
+from collections.abc import Sequence
+
 import msgspec
 
-from lucene_mles.answering.explanation import Explanation
-from lucene_mles.answering.results import Hit
 from lucene_mles.core.documents import Document
+from lucene_mles.core.options import checked_options
+from lucene_mles.model.explanation import Explanation, explain_vetoes
+from lucene_mles.model.results import Hit
 from lucene_mles.service.api.records import MODEL, ByMethod, Top
 from lucene_mles.service.operations import Operations
-from lucene_mles.service.served import Edition, ServedModel
+from lucene_mles.service.served import ServedCommit, ServedModel
 
 operations = Operations("Answers", MODEL)
 
@@ -29,7 +32,8 @@ class Text(msgspec.Struct):
 
     text: str
     id: str | int | None = None
-    title: str = ""
+    title: str | None = None
+    fields: dict[str, str] = {}
 
 
 class Batch(Choices):
@@ -69,27 +73,24 @@ class Explanations(msgspec.Struct):
 
 def _is_quick(model: ServedModel, body: Question | Batch) -> bool:
     texts = len(body.documents) if isinstance(body, Batch) else 1
-    return not body.explain and model.edition.is_quick(texts, body.method, body.top, body.ancestors)
+    return not body.explain and model.current.is_quick(texts, body.method, body.top, body.ancestors)
 
 
 @operations("POST", "/classify", lane="answer", is_quick=_is_quick)
 def classify(model: ServedModel, body: Question) -> Answer:
     """Categorise one text."""
-    edition = model.edition
-    (result,) = _results(edition, [""], [body.text], body)
-    return Answer(edition.version, result.categories, result.explanations)
+    current = model.current
+    (result,) = _results(current, [""], [body.text], body)
+    return Answer(current.version, result.categories, result.explanations)
 
 
 @operations("POST", "/classify-batch", lane="answer", is_quick=_is_quick)
 def classify_batch(model: ServedModel, body: Batch) -> Answers:
     """Categorise many texts, all by one commit."""
-    edition, documents = model.edition, body.documents
+    current, documents = model.current, body.documents
     ids = [str(at if each.id is None else each.id) for at, each in enumerate(documents, 1)]
-    texts = [
-        Document("", each.text, title=each.title).text if each.title else each.text
-        for each in documents
-    ]
-    return Answers(edition.version, _results(edition, ids, texts, body))
+    texts = [Document("", each.text, title=each.title, fields=each.fields) for each in documents]
+    return Answers(current.version, _results(current, ids, texts, body))
 
 
 @operations("POST", "/explain", lane="answer")
@@ -98,18 +99,26 @@ def explain(model: ServedModel, body: Why) -> Explanations:
 
     Spans count Unicode code points, not bytes or UTF-16 units.
     """
-    edition = model.edition
-    (explanations,) = edition.explain([body.text], body.method, body.top, body.category)
+    current = model.current
+    (explanations,) = current.explain([body.text], body.method, body.top, body.category)
     if body.vetoed:
         listed = {each.id for each in explanations}
-        explanations += [
-            why for why in edition.vetoes(body.text, body.method) if why.id not in listed
-        ]
-    return Explanations(edition.version, explanations)
+        vetoes = explain_vetoes(current.predictor, body.text, checked_options(body.method))
+        explanations += [why for why in vetoes if why.id not in listed]
+    return Explanations(current.version, explanations)
 
 
-def _results(edition: Edition, ids: list[str], texts: list[str], choices: Choices) -> list[Result]:
-    hits = edition.classify(texts, choices.method, choices.top, choices.ancestors)
+def _results(
+    current: ServedCommit, ids: list[str], texts: Sequence[str | Document], choices: Choices
+) -> list[Result]:
+    hits = current.classify(texts, choices.method, choices.top, choices.ancestors)
     if choices.explain:
-        return list(map(Result, ids, hits, edition.explain(texts, choices.method, choices.top)))
+        return list(
+            map(
+                Result,
+                ids,
+                hits,
+                current.explain(texts, choices.method, choices.top, None, choices.ancestors),
+            )
+        )
     return list(map(Result, ids, hits))

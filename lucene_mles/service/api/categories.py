@@ -35,14 +35,14 @@ class Removal(Strict):
 @operations("GET", "/categories", lane="study")
 def list_categories(model: ServedModel, query: ByMethod) -> Categories:
     """List the categories, with the method's cross-validated precision and recall."""
-    edition = model.edition
-    return Categories(edition.version, edition.categories(query.method))
+    current = model.current
+    return Categories(current.version, current.categories(query.method))
 
 
 @operations("GET", "/category", lane="study", is_private=True)
 def read_category(model: ServedModel, query: OneCategory) -> Profile:
     """Give a category's top terms and typical errors."""
-    return category_profile(model.edition.snapshot, query.category, query.method)
+    return category_profile(model.current.commit, query.category, query.method)
 
 
 @operations("POST", "/categories", lane="edit")
@@ -50,7 +50,7 @@ def add_category(model: ServedModel, body: NewCategory) -> Committed:
     """Add a category."""
     with model.editing() as editable:
         editable.add_category(body.id, body.name)
-    return Committed(model.edition.version)
+    return Committed(model.current.version)
 
 
 @operations("POST", "/category/rename", lane="edit")
@@ -58,7 +58,7 @@ def rename_category(model: ServedModel, body: Move) -> Committed:
     """Change a category's id."""
     with model.editing() as editable:
         editable.rename_category(body.source, body.target)
-    return Committed(model.edition.version)
+    return Committed(model.current.version)
 
 
 @operations("POST", "/category/merge", lane="edit")
@@ -66,7 +66,7 @@ def merge_categories(model: ServedModel, body: Move) -> Committed:
     """Move the source's examples and rule to the target, and remove it."""
     with model.editing() as editable:
         editable.merge_categories(body.source, body.target)
-    return Committed(model.edition.version)
+    return Committed(model.current.version)
 
 
 @operations("DELETE", "/category", lane="edit")
@@ -74,4 +74,4 @@ def remove_category(model: ServedModel, query: Removal) -> Committed:
     """Remove a category. Its examples stay, without this label."""
     with model.editing() as editable:
         editable.remove_category(query.category)
-    return Committed(model.edition.version)
+    return Committed(model.current.version)

@@ -55,9 +55,9 @@ def learn(model: ServedModel, body: Lesson) -> Learned:
     documents = [each.document() for each in body.documents]
     ids = [each.id for each in documents]
     with model.editing() as editable:
-        known = editable.snapshot.examples.slots
+        known = editable.commit.examples.slots
         editable.learn(documents)
-    return Learned(model.edition.version, ids, [id for id in ids if id in known])
+    return Learned(model.current.version, ids, [id for id in ids if id in known])
 
 
 @operations("POST", "/forget", lane="edit")
@@ -66,14 +66,14 @@ def forget(model: ServedModel, body: Forgetting) -> Committed:
     limits.BATCH.check(len(body.ids), "The batch")
     with model.editing() as editable:
         editable.forget(body.ids)
-    return Committed(model.edition.version)
+    return Committed(model.current.version)
 
 
 @operations("GET", "/example", lane="answer", is_private=True)
 def read_example(model: ServedModel, query: OneExample) -> Example:
     """Read one training example. Its title, if it had one, is the text's first line."""
-    snapshot, id = model.edition.snapshot, clean_id(query.id)
-    if id not in snapshot.examples.slots:
+    commit, id = model.current.commit, clean_id(query.id)
+    if id not in commit.examples.slots:
         raise NotFoundError(f'The model has no example "{id}".')
-    document = snapshot.document(snapshot.examples.slots[id])
+    document = commit.document(commit.examples.slots[id])
     return Example(document.text, list(document.labels), id)

@@ -68,8 +68,8 @@ class Suggestions(msgspec.Struct):
 @operations("GET", "/rules", lane="answer")
 def read_rules(model: ServedModel) -> Rules:
     """Read all the rules and named lists."""
-    edition = model.edition
-    return Rules(edition.version, edition.snapshot.rules.rules, edition.snapshot.rules.lists)
+    current = model.current
+    return Rules(current.version, current.commit.rules.rules, current.commit.rules.lists)
 
 
 @operations("PUT", "/rules", lane="edit")
@@ -84,7 +84,7 @@ def set_rules(model: ServedModel, body: NewRules) -> Committed:
         if editable.version != body.version:
             raise ConflictError("The model has changed since that version. Read the rules again.")
         editable.set_rules(RuleSet({id: rule for id, rule in rules.items() if rule}, lists))
-    return Committed(model.edition.version)
+    return Committed(model.current.version)
 
 
 @operations("PUT", "/rule", lane="edit")
@@ -93,29 +93,29 @@ def set_rule(model: ServedModel, body: RuleEdit) -> SavedRule:
     rule = _normalised(body.category, body.rule)
     with model.editing() as editable:
         editable.set_rule(body.category, rule, expected=body.expected)
-    return SavedRule(model.edition.version, rule)
+    return SavedRule(model.current.version, rule)
 
 
 @operations("POST", "/rule/preview", lane="study", is_private=True)
 def preview_rule(model: ServedModel, body: Draft) -> Preview:
     """Check a rule, and list the training examples that it would fix and break, out of fold."""
-    snapshot = model.edition.snapshot
-    id = snapshot.categories[snapshot.number(body.category)]
-    rules = snapshot.rules.with_rule(id, _normalised(id, body.rule))
+    commit = model.current.commit
+    id = commit.categories[commit.taxonomy.number(body.category)]
+    rules = commit.rules.with_rule(id, _normalised(id, body.rule))
     own = rules.only([id])
     used = {name for rule in own.rules.values() for name in rule.list_names()}
     own = RuleSet(own.rules, {name: rules.lists[name] for name in used & rules.lists.keys()})
-    problems = check_rules(own, snapshot.analyzer, [id], "The rule")
+    problems = check_rules(own, commit.analyzer, [id], "The rule")
     errors = [each.message for each in problems if each.is_error]
     warnings = [each.message for each in problems if not each.is_error]
-    effects = [] if errors else preview_rules(snapshot, rules, body.method)
+    effects = [] if errors else preview_rules(commit, rules, body.method)
     return Preview(errors, warnings, effects[0] if effects else None)
 
 
 @operations("GET", "/rule/suggestions", lane="study", is_private=True)
 def suggest_terms(model: ServedModel, query: OneCategory) -> Suggestions:
     """Suggest terms that mend a category's cross-validation errors, if any do."""
-    return Suggestions(suggest_rules(model.edition.snapshot, query.method, [query.category]))
+    return Suggestions(suggest_rules(model.current.commit, query.method, [query.category]))
 
 
 def _normalised(category: str, rule: Rule | None) -> Rule | None:

@@ -34,7 +34,7 @@ class Models(msgspec.Struct):
 @operations("GET", "/health")
 def health(service: Service) -> Health:
     """Answers once every model is loaded, however busy the server is."""
-    return Health("ok", {name: model.edition.version for name, model in service.models.items()})
+    return Health("ok", {name: model.current.version for name, model in service.models.items()})
 
 
 @operations("GET", "/api/token", is_private=True)
@@ -51,5 +51,5 @@ def list_models(service: Service) -> Models:
 @operations("GET", MODEL)
 def read_model(model: ServedModel) -> Model:
     """Say what one model holds."""
-    edition = model.edition
-    return Model(model.name, edition.version, edition.modified, edition.info)
+    current = model.current
+    return Model(model.name, current.version, current.modified, current.info)

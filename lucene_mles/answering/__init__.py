@@ -1,1 +1,0 @@
-"""Answers from a snapshot: hits for texts, and the reasons for them."""

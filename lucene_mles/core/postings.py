@@ -1,0 +1,167 @@
+"""A sparse term-by-column matrix, and the one kernel that multiplies queries by it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lucene_mles.core import ragged
+from lucene_mles.core.compiled import fast_kernel, kernel, uint64
+from lucene_mles.core.ragged import Rows
+
+# A term in more than one column in this many is stored densely: adding a whole row with vector
+# instructions is then quicker than scattering its entries.
+DENSE_SHARE = 8
+FEWEST_DENSE = 6
+
+
+class Postings(NamedTuple):
+    """A term's entries are its sparse row, or else row `dense_rows[term]` of `dense`."""
+
+    indptr: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+    dense_rows: np.ndarray
+    dense: np.ndarray
+
+    @classmethod
+    def invert(cls, vectors: Rows, terms: int) -> "Postings":
+        """From one row of (term, weight) per column."""
+        lengths = np.bincount(vectors.indices, minlength=terms)
+        is_dense = lengths > max(vectors.size // DENSE_SHARE, FEWEST_DENSE)
+        dense_rows = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
+        indptr = np.zeros(terms + 1, np.int64)
+        np.cumsum(np.where(is_dense, 0, lengths), out=indptr[1:])
+        postings = cls(
+            indptr,
+            np.empty(indptr[-1], np.int32),
+            np.empty(indptr[-1], np.float32),
+            dense_rows,
+            np.zeros((is_dense.sum(), vectors.size), np.float32),
+        )
+        _fill(vectors.indptr, vectors.indices, vectors.values.astype(np.float32), *postings)
+        return postings
+
+    def patched(self, old: Rows, new: Rows, terms: int) -> "Postings":
+        """The postings of `new` from these of `old`: a copy, where inverting would scatter."""
+        changed = ragged.changed_rows(ragged.padded(old, new.size), new)
+        is_changed = np.zeros(new.size, np.bool_)
+        is_changed[changed] = True
+        added, more_terms = (
+            ragged.take(new, changed).transposed(terms),
+            terms - len(self.dense_rows),
+        )
+        dense_rows = np.pad(self.dense_rows, (0, more_terms), constant_values=-1)
+        dense = np.pad(self.dense, ((0, 0), (0, new.size - old.size)))
+        dense[:, changed] = 0
+        sparse = ragged.padded(Rows(*self[:3]), terms)
+        added = added._replace(indices=changed[added.indices])
+        indptr, columns, weights = _merge(*sparse, is_changed, *added, dense_rows, dense)
+        return Postings(indptr, columns, weights, dense_rows, dense)
+
+    def multiply(self, queries: Rows) -> np.ndarray:
+        """Queries x columns, dense: the caller keeps the number of queries small."""
+        return multiply(*queries, *self)
+
+    def column(self, terms: np.ndarray, column: int) -> np.ndarray:
+        """One column's weight for each of these terms."""
+        return _column(terms, column, *self)
+
+
+@kernel
+def _column(
+    terms: np.ndarray,
+    column: int,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    dense_rows: np.ndarray,
+    dense: np.ndarray,
+) -> np.ndarray:
+    found = np.zeros(len(terms))
+    for place, term in enumerate(terms):
+        if term < len(dense_rows) and dense_rows[term] >= 0:
+            found[place] = dense[dense_rows[term], column]
+        elif term < len(dense_rows):
+            for at in range(starts[term], starts[term + 1]):
+                found[place] += weights[at] * (columns[at] == column)
+    return found
+
+
+@kernel
+def _fill(
+    indptr: np.ndarray,
+    terms: np.ndarray,
+    values: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    dense_rows: np.ndarray,
+    dense: np.ndarray,
+) -> None:
+    free = starts.copy()
+    for column in range(len(indptr) - 1):
+        for entry in range(indptr[column], indptr[column + 1]):
+            term = terms[entry]
+            if dense_rows[term] >= 0:
+                dense[dense_rows[term], column] = values[entry]
+            else:
+                columns[free[term]] = column
+                weights[free[term]] = values[entry]
+                free[term] += 1
+
+
+@kernel
+def _merge(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    is_dropped: np.ndarray,
+    added_starts: np.ndarray,
+    added_columns: np.ndarray,
+    added_weights: np.ndarray,
+    dense_rows: np.ndarray,
+    dense: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    room, count = len(columns) + len(added_columns) + 1, 0
+    ends, kept, values = np.zeros_like(starts), np.empty(room, np.int32), np.empty(room, np.float32)
+    for term in range(len(dense_rows)):
+        for entry in range(starts[term], starts[term + 1]):
+            column = columns[uint64(entry)]
+            kept[uint64(count)], values[uint64(count)] = column, weights[uint64(entry)]
+            count += not is_dropped[uint64(column)]
+        for entry in range(added_starts[term], added_starts[term + 1]):
+            if dense_rows[term] >= 0:
+                dense[dense_rows[term], added_columns[entry]] = added_weights[entry]
+            else:
+                kept[count], values[count] = added_columns[entry], added_weights[entry]
+                count += 1
+        ends[term + 1] = count
+    return ends, kept[:count], values[:count]
+
+
+@fast_kernel
+def multiply(
+    indptr: np.ndarray,
+    terms: np.ndarray,
+    values: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    dense_rows: np.ndarray,
+    dense: np.ndarray,
+) -> np.ndarray:
+    width = dense.shape[1]
+    sums = np.zeros((len(indptr) - 1, width), np.float32)
+    for query in range(len(indptr) - 1):
+        for entry in range(indptr[query], indptr[query + 1]):
+            term, value = uint64(terms[uint64(entry)]), values[uint64(entry)]
+            if term >= uint64(len(dense_rows)):
+                continue
+            row = dense_rows[term]
+            if row >= 0:
+                for column in range(width):
+                    sums[query, column] += value * dense[uint64(row), column]
+            else:
+                for at in range(starts[term], starts[term + uint64(1)]):
+                    sums[query, uint64(columns[uint64(at)])] += value * weights[uint64(at)]
+    return sums

@@ -1,0 +1,1 @@
+"""From evidence to hits: the blend, and thresholds under the rules."""

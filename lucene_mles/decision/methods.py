@@ -1,0 +1,27 @@
+"""The methods that a model's sources give, and how each variant of them is thresholded."""
+
+from typing import Any
+from collections.abc import Mapping
+from functools import cache
+
+from lucene_mles.core.options import Variant
+from lucene_mles.decision.blend import Blend
+from lucene_mles.evidence.method import Method, Scale, Thresholding
+from lucene_mles.evidence.registry import SOURCES
+from lucene_mles.evidence.source import Source
+
+NETWORK_SHRINKAGE = 30
+
+
+def methods_of(sources: Mapping[str, Source]) -> dict[str, Method]:
+    """Each source that can answer alone, and then the blend."""
+    alone = {name: each for name, each in sources.items() if isinstance(each, Method)}
+    return alone | {Blend.name: Blend([each for each in sources.values() if each.features])}
+
+
+@cache
+def thresholding_of(variant: Variant) -> Thresholding:
+    if variant.link_model == "bn":
+        return Thresholding(Scale.ODDS, Blend.thresholding.default, NETWORK_SHRINKAGE)
+    kind: Any = Blend if variant.link_model or variant.method == Blend.name else SOURCES[variant.method]
+    return kind.thresholding

@@ -1,0 +1,1 @@
+"""Sources of evidence. Each fits, updates, scores, explains, and names its own records."""

@@ -1,0 +1,181 @@
+"""Why a category was, or was not, assigned to a text."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from lucene_mles.core.documents import Text, text_of
+from lucene_mles.core.options import Options, Variant
+from lucene_mles.decision.hits import to_score
+from lucene_mles.decision.methods import thresholding_of
+from lucene_mles.evidence.links.linkage import Neighbour
+from lucene_mles.evidence.shortlist import Shortlist
+from lucene_mles.evidence.source import Batch
+from lucene_mles.model.predictor import Predictor
+from lucene_mles.rules.matcher import Finding
+
+FAVOURITES = 5
+
+
+class Word(msgspec.Struct, frozen=True):
+    """One term's part of the raw score, with its first spelling and all its places in the text."""
+
+    text: str
+    term: str
+    contribution: float
+    spans: list[tuple[int, int]]
+
+
+class Explanation(msgspec.Struct, frozen=True):
+    """`raw` is the sum of the words' contributions and `others`. `threshold` is on `score`'s scale.
+
+    `boost` is the rules' factor on the share of the best score, or on the odds.
+    """
+
+    id: str
+    label: str
+    method: str
+    score: float
+    threshold: float
+    assigned: bool
+    reason: str
+    raw: float
+    words: list[Word]
+    others: dict[str, float]
+    rules: list[Finding]
+    boost: float
+    neighbours: list[Neighbour]
+
+
+def explain(
+    predictor: Predictor, text: Text, options: Options, category: str | None = None
+) -> list[Explanation]:
+    """For one category; else for the hits or, where there are none, for the nearest miss."""
+    predictor.admit([text], options)
+    batch = predictor.batch([text])
+    hits = predictor.hits(batch, options)
+    if category is not None:
+        wanted = np.array([predictor.commit.taxonomy.number(category)])
+    elif len(hits.categories):
+        wanted = hits.categories
+    else:
+        wanted = predictor.hits(batch, replace(options, top=1, ancestors=False)).categories
+    return list(map(_Explainer(predictor, batch, options, wanted).explain, wanted.tolist()))
+
+
+def explain_vetoes(predictor: Predictor, text: Text, options: Options) -> list[Explanation]:
+    """Of the categories that the words alone favour most, those that a rule vetoes."""
+    model, batch = predictor.commit, predictor.batch([text])
+    if not model.statistics.is_known.take(batch.counts.terms, mode="clip").any():
+        return []
+    best = (-predictor.raw_scores(text, options.method)).argsort()[:FAVOURITES].tolist()
+    ruled = [at for at in best if model.categories[at] in model.rules_in_force.rules]
+    explained = map(_Explainer(predictor, batch, options, np.array(ruled, int)).explain, ruled)
+    return [why for why in explained if any(each.effect == "veto" for each in why.rules)]
+
+
+class _Explainer:
+    def __init__(
+        self, predictor: Predictor, batch: Batch, options: Options, wanted: np.ndarray
+    ) -> None:
+        self._predictor, self._batch, model = predictor, batch, predictor.commit
+        self._text, size = text_of(batch.texts[0]), len(model.categories)
+        self._assigned = predictor.hits(batch, replace(options, top=None, ancestors=False))
+        self._with_ancestors = options.ancestors
+        self._variant, self._around = predictor.variant(options), None
+        candidates = predictor.evidence(batch, options.method, Shortlist.exactly(wanted, 1, size))
+        if self._variant.link_model:
+            around = predictor.neighbourhoods(batch.texts, options)
+            if around.is_linked[0]:
+                self._around = around
+                candidates = predictor.with_links(candidates, self._variant, around)
+            else:
+                self._variant = Variant(options.method)
+        firings = predictor.firings(batch)
+        self._log_boosts = dict(
+            zip(firings.categories.tolist(), firings.log_boosts.tolist(), strict=True)
+        )
+        hits = predictor.decide(candidates, self._variant, firings, size)
+        self._scores = dict(zip(hits.categories.tolist(), hits.scores.tolist(), strict=True))
+        self._spans: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for token in model.analyzer.tokens(self._text):
+            self._spans[token.term].append((token.start, token.end))
+
+    def explain(self, number: int) -> Explanation:
+        model, variant = self._predictor.commit, self._variant
+        id, thresholds = model.categories[number], model.thresholds[variant]
+        method, calibration = (
+            self._predictor.methods[variant.method],
+            model.fit.calibrations[variant.method],
+        )
+        terms, others = method.explain(self._batch, number, calibration)
+        level, strength = thresholds.levels[number], float(thresholds.strengths[number])
+        threshold = to_score(level, level, strength > 0, int(thresholding_of(variant).scale))
+        findings, neighbours = self._predictor.matcher.findings(self._batch.texts[0], id), []
+        if self._around is not None and model.linkage is not None:
+            neighbours = model.linkage.neighbours(variant.link_model, self._around, number)
+        has_known_term = model.statistics.is_known.take(self._batch.counts.terms, mode="clip").any()
+        score = (
+            self._scores.get(number, 0.0) if has_known_term or number in self._log_boosts else 0.0
+        )
+        assigned = number in self._assigned.categories
+        if not assigned and (narrower := self._narrower(number)):
+            assigned, reason = True, f"it is broader than {narrower[0]}, which is assigned"
+            score = max(score, narrower[1])
+        elif deciding := [each for each in findings if each.effect in ("veto", "include")]:
+            reason = _rule_reason(deciding[0])
+        elif not assigned and not model.statistics.sizes[number]:
+            reason = "the category has no examples"
+        elif not assigned and not has_known_term:
+            reason = "the model knows no word of the text"
+        elif not assigned and score >= threshold:
+            reason = f"it is not among the text's {model.fit.shortlist} best candidates"
+        else:
+            relation = "reaches" if score >= threshold else "is below"
+            digits = next((n for n in range(2, 7) if f"{score:.{n}f}" != f"{threshold:.{n}f}"), 2)
+            reason = f"its score {score:.{digits}f} {relation} the threshold {threshold:.{digits}f}"
+        return Explanation(
+            id,
+            model.taxonomy.names[number],
+            str(variant),
+            score,
+            threshold,
+            assigned,
+            reason,
+            sum(terms.values()) + sum(others.values()),
+            self._words(terms),
+            others,
+            findings,
+            float(np.exp(min(strength * self._log_boosts.get(number, 0), 700))),
+            neighbours,
+        )
+
+    def _narrower(self, number: int) -> tuple[str, float] | None:
+        """The name and score of the best assigned category that brings this one along."""
+        taxonomy, (_, categories, scores, _) = self._predictor.commit.taxonomy, self._assigned
+        for category, score in zip(categories.tolist(), scores.tolist(), strict=True):
+            if self._with_ancestors and number in taxonomy.lineages.row(category)[0]:
+                return taxonomy.names[category], score
+        return None
+
+    def _words(self, amounts: dict[str, float]) -> list[Word]:
+        words = []
+        for term in sorted(amounts, key=amounts.__getitem__, reverse=True):
+            if amounts[term]:
+                spans = self._spans[term]
+                written = self._text[slice(*spans[0])] if spans else term
+                words.append(Word(written, term, amounts[term], spans))
+        return words
+
+
+def _rule_reason(finding: Finding) -> str:
+    if finding.key == "action":
+        return "its rule rejects it always, or its concept is retired"
+    if finding.key == "positive":
+        return f"none of its positive terms occurs: {finding.term}"
+    if finding.key == "require":
+        return f"its rule requires {finding.term}"
+    verb = "includes" if finding.effect == "include" else "vetoes"
+    return f"its rule {verb} it, by {finding.key} = {finding.term}"

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.sparse import csr_array, random_array
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+
+from lucene_mles.core import ragged
+from lucene_mles.core.logistic import fit_logistic
+from lucene_mles.core.postings import Postings
+from lucene_mles.core.ragged import Rows
+from lucene_mles.core.selection import best_entries
+from lucene_mles.evidence.linear import svm
+from lucene_mles.evidence.linear import training as linear_training
+
+SEEDS = st.integers(0, 10_000)
+
+
+def sparse(rows, columns, density, seed):
+    return random_array((rows, columns), density=density, rng=seed, format="csr", dtype=np.float32)
+
+
+@given(
+    seed=SEEDS,
+    size=st.integers(0, 600),
+    count=st.integers(1, 30),
+    levels=st.sampled_from([1, 3, 10**6]),
+)
+def test_the_best_entries_are_those_of_a_stable_sort(seed, size, count, levels):
+    values = np.random.default_rng(seed).integers(-levels, levels + 1, size).astype(np.float32)
+    rows = Rows(np.array([0, size]), np.arange(size, dtype=np.int32), values)
+    for floor in (0.0, -np.inf):
+        expected = [at for at in np.argsort(-values, kind="stable")[:count] if values[at] > floor]
+        assert best_entries(rows, count, floor).indices.tolist() == sorted(expected)
+
+
+@given(seed=SEEDS, density=st.sampled_from([0.02, 0.15, 0.9]))
+def test_postings_multiply_as_scipy_does_with_dense_and_sparse_terms(seed, density):
+    matrix, queries = sparse(50, 30, density, seed), sparse(4, 35, 0.3, seed + 1)
+    postings = Postings.invert(Rows.from_csr(matrix), 30)
+    expected = (queries[:, :30] @ matrix.T).toarray()
+    np.testing.assert_allclose(postings.multiply(Rows.from_csr(queries)), expected, rtol=1e-5)
+    np.testing.assert_allclose(postings.column(np.arange(31), 7), [*matrix.toarray()[7], 0])
+
+
+def test_the_svm_reaches_the_optimum_of_its_objective():
+    vectors, scales = normalize(sparse(120, 40, 0.15, 0)), np.linspace(0.5, 2, 40, dtype=np.float32)
+    signs = np.where(np.arange(120) < 25, 1, -1)
+
+    def objective(weights):
+        losses = np.maximum(1 - signs * (vectors @ weights + svm.BIAS), 0)
+        return 0.5 * np.sum(weights**2 / scales) + svm.COST * np.sum(losses**2)
+
+    weights = np.zeros(40, np.float32)
+    svm.solve(*Rows.from_csr(vectors), np.arange(120, dtype=np.int32), 25, scales, weights)
+    assert objective(weights) == pytest.approx(minimize(objective, np.zeros(40)).fun, rel=0.01)
+
+
+def test_training_against_a_shortlist_ranks_as_training_against_all(monkeypatch):
+    random, topics = np.random.default_rng(0), np.arange(1500) % 150
+    vectors = sparse(1500, 900, 0.01, 1).toarray()
+    for column in range(3):
+        vectors[np.arange(1500), topics * 3 + column] += random.random(1500)
+    vectors = Rows.from_csr(csr_array(normalize(vectors)))
+    members = Rows.of_sets([np.flatnonzero(topics == topic) for topic in range(150)])
+
+    def best_topics():
+        weights = ragged.stack(
+            list(linear_training.train_weights(vectors, 900, members, np.arange(150)))
+        )
+        return Postings.invert(weights, 900).multiply(vectors).argmax(axis=1)
+
+    against_all = best_topics()
+    monkeypatch.setattr(linear_training, "NEGATIVES_IN_ALL", 0)
+    assert (against_all == topics).mean() > 0.95
+    assert (best_topics() == against_all).mean() > 0.98
+
+
+def test_logistic_regression_equals_scikit_learns_and_keeps_its_bounds():
+    random = np.random.default_rng(0)
+    features = random.normal(size=(500, 3))
+    truth = features @ [2, -1, 0] + random.logistic(size=500) > 0
+    expected = LogisticRegression(fit_intercept=False, tol=1e-8).fit(features, truth).coef_[0]
+    np.testing.assert_allclose(fit_logistic(features, truth, np.zeros(3), 1), expected, atol=0.02)
+    assert fit_logistic(features, truth, np.zeros(3), 1, least=0)[1] == 0
+    assert fit_logistic(features[:0], truth[:0], np.ones(3), 1).tolist() == [1, 1, 1]
