@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
+from lucene_mles.core.documents import field_name
 from lucene_mles.errors import did_you_mean
 from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.rules.clauses import Clause, Flaw
@@ -29,8 +30,13 @@ def check_rules(
     categories: Collection[str],
     origin: str,
     names: Mapping[str, str] = {},
+    fields: Collection[str] = (),
 ) -> list[Problem]:
-    """Problems in the order of the rules. `names` helps someone who wrote a name for an id."""
+    """Problems in the order of the rules. `names` helps someone who wrote a name for an id.
+
+    `fields` are those of the model's documents, beside the title and the contents.
+    """
+    known_fields = list(dict.fromkeys(["title", *map(field_name, fields), "contents"]))
     problems, known, hints = [], set(categories), 0
     for category, compiled in compile_each(rule_set, analyzer).items():
         where = f"{origin}, [{category}]"
@@ -39,7 +45,8 @@ def check_rules(
             hint = _meant(category, categories, names) if hints <= MOST_HINTS else ""
             remedy = hint or " Add the category, or remove its rule."
             problems.append(Problem(True, f"{where}: the model has no such category.{remedy}"))
-        for severity, key, cause in (*compiled.flaws, *_contradictions(compiled)):
+        unknown = _unknown_fields(compiled, known_fields)
+        for severity, key, cause in (*unknown, *compiled.flaws, *_contradictions(compiled)):
             problems.append(Problem(severity != "doubtful", f"{where} {key}: {cause}"))
     used = {name for rule in rule_set.rules.values() for name in rule.list_names()}
     for name in rule_set.lists:
@@ -60,6 +67,15 @@ def _meant(category: str, ids: Collection[str], names: Mapping[str, str]) -> str
     hint = did_you_mean(category, names.values())
     owners = (id for id, name in names.items() if hint.endswith(f' "{name}"?'))
     return next((f'{hint} Its id is "{id}".' for id in owners), "")
+
+
+def _unknown_fields(compiled: CompiledRule, known: list[str]) -> Iterator[Flaw]:
+    for field, key in compiled.fields.items():
+        if field not in known:
+            hint = did_you_mean(field, [*known, "exact", "list"])
+            hint = hint or f" Its fields are {', '.join(known)}."
+            cause = f"the model has no field {quoted(field)}.{hint}"
+            yield Flaw("dead", key, f"{cause} Write \\: for a colon that is part of the text.")
 
 
 def _contradictions(compiled: CompiledRule) -> Iterator[Flaw]:

@@ -12,18 +12,13 @@ from lucene_mles.errors import InputError, did_you_mean
 from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.rules import queries
 from lucene_mles.rules.queries import AtLeast, Not, Query, Term, Written, all_of, any_of, quoted
-from lucene_mles.rules.rule_set import EXPRESSION_KEYS, LIST_REFERENCE, TERM_KEYS, Rule
+from lucene_mles.rules.rule_set import EXPRESSION_KEYS, TERM_KEYS, Rule
+from lucene_mles.rules.terms import parse_term
 
 Lists = Mapping[str, Sequence[str]]
 
 # These analysers give several alternative lemmas for one word.
 _LEMMATISED = {"pl", "uk"}
-_HAS_SYNTAX = re.compile(f"[:*{queries.OPENING_QUOTES}]")
-_FIELDS = re.compile(r"(?:(?:title|exact):\s*)*")
-_PHRASE = re.compile(
-    f"[{queries.OPENING_QUOTES}]([^{queries.CLOSING_QUOTES}*]*)[{queries.CLOSING_QUOTES}]"
-    "(?:~([0-9]{1,9}))?"
-)
 
 
 class Clause(NamedTuple):
@@ -45,6 +40,7 @@ class Flaw(NamedTuple):
 class AnalysedRule(NamedTuple):
     clauses: list[Clause]  # Distinct within a key, and between positive and relevant.
     flaws: list[Flaw]
+    fields: dict[str, str]  # Each field that is named, with the first key that names it.
 
 
 def analyse_rules(rules: Sequence[Rule], lists: Lists, analyzer: Analyzer) -> list[AnalysedRule]:
@@ -52,28 +48,7 @@ def analyse_rules(rules: Sequence[Rule], lists: Lists, analyzer: Analyzer) -> li
     drafts = [_Draft(rule, lists) for rule in rules]
     texts = list(dict.fromkeys(text for draft in drafts for text in draft.texts))
     terms = dict(zip(texts, analyzer.terms_of_each(texts), strict=True))
-    return [_Analysis(analyzer, terms, draft.flaws).of(draft.clauses) for draft in drafts]
-
-
-def parse_term(term: str, in_title: bool = False) -> Query:
-    """One entry of a term list. Anything that is not clearly syntax is words."""
-    if not _HAS_SYNTAX.search(term):
-        return Written("words", term, in_title)
-    body = _FIELDS.sub("", term, count=1)
-    fields = term.removesuffix(body)
-    in_title = in_title or "title:" in fields
-    phrase = _PHRASE.fullmatch(body)
-    if "exact:" in fields:
-        return Written("exact", phrase[1] if phrase else body, in_title)
-    if phrase:
-        return Written("phrase", phrase[1], in_title, int(phrase[2] or 0))
-    if reference := LIST_REFERENCE.fullmatch(body):
-        return Written("list", reference[1], in_title)
-    words = body.replace("_", " ").split()
-    prefixes = [word for word in words if re.fullmatch(r"[^*]*[^\s*]\*", word)]
-    parts = [Written("prefix", word[:-1], in_title) for word in prefixes]
-    rest = " ".join(word for word in words if word not in prefixes)
-    return all_of([*parts, Written("words", rest, in_title)] if rest or not parts else parts)
+    return [_Analysis(analyzer, terms, draft.flaws).of(draft) for draft in drafts]
 
 
 class _Draft:
@@ -84,8 +59,10 @@ class _Draft:
         self.clauses: list[Clause] = []
         self.flaws: list[Flaw] = []
         self.texts: list[str] = []
+        self.fields: dict[str, str] = {}
         self._room = limits.RULE_TERMS.value
         for key in (*TERM_KEYS, *EXPRESSION_KEYS):
+            self._key = key
             try:
                 self.clauses += self._parse(key, getattr(rule, key)) if getattr(rule, key) else ()
             except InputError as error:
@@ -116,7 +93,10 @@ class _Draft:
 
     def _members(self, written: str, query: Query) -> Iterator[tuple[str, Query]]:
         """A named list's terms, or else just this term. Notes what is to be analysed."""
-        if not isinstance(query, Written) or query.kind != "list":
+        if not isinstance(query, Written):
+            yield written, self._expanded(query)
+            return
+        if query.kind != "list":
             yield written, self._noted(query)
             return
         if not self._lists.get(query.text):
@@ -124,14 +104,17 @@ class _Draft:
             cause = f"there is no list {quoted(query.text)}, or it is empty."
             raise InputError(cause + (hint or " Put its terms under [lists]."))
         for term in self._lists[query.text]:
-            member = parse_term(term, query.in_title)
-            if isinstance(member, Written) and member.kind == "list":
+            member = parse_term(term, query.field)
+            if any(isinstance(x, Written) and x.kind == "list" for x in queries.leaves(member)):
                 raise InputError(f"the list {quoted(query.text)} names a list. Copy its terms in.")
             yield term, self._noted(member)
 
     def _noted(self, query: Query) -> Query:
-        parts = query.parts if isinstance(query, AtLeast) else (query,)
-        self.texts += [_spaced(part) for part in parts if isinstance(part, Written)]
+        for leaf in queries.leaves(query):
+            assert isinstance(leaf, Written)
+            self.texts.append(_spaced(leaf))
+            if leaf.field:
+                self.fields.setdefault(leaf.field, self._key)
         if len(self.texts) > self._room:
             limits.RULE_TERMS.check(len(self.texts), "the rule, with its lists")
         return query
@@ -146,13 +129,13 @@ class _Analysis:
         self._flaws = flaws
         self._key = ""
 
-    def of(self, clauses: list[Clause]) -> AnalysedRule:
+    def of(self, rule: _Draft) -> AnalysedRule:
         distinct: dict[tuple[str, Query], Clause] = {}
-        for self._key, written, draft in clauses:
+        for self._key, written, draft in rule.clauses:
             query = self._analysed(draft)
             tally = "positive" if self._key == "relevant" else self._key
             distinct.setdefault((tally, query), Clause(self._key, written, query))
-        return AnalysedRule(list(distinct.values()), list(dict.fromkeys(self._flaws)))
+        return AnalysedRule(list(distinct.values()), list(dict.fromkeys(self._flaws)), rule.fields)
 
     def _analysed(self, query: Query) -> Query:
         if isinstance(query, Written):
@@ -171,12 +154,12 @@ class _Analysis:
         return AtLeast(query.count, parts)
 
     def _leaf(self, leaf: Written) -> Query:
-        text, in_title = _spaced(leaf), leaf.in_title
+        text, field, in_title = _spaced(leaf), leaf.field, leaf.field == "title"
         terms = self._terms[text]
         if leaf.kind == "exact" and text.strip():
             # An analyser that looks across words may treat these differently inside a text.
             needs = [Term(term, in_title) for term in terms if self._analyzer.is_word_local]
-            return queries.Exact(" ".join(text.split()), in_title, tuple(dict.fromkeys(needs)))
+            return queries.Exact(" ".join(text.split()), field, tuple(dict.fromkeys(needs)))
         if leaf.kind == "prefix":
             if re.search(r"[^\w.'’]", text) and len(self._analyzer.tokens(text)) > 1:
                 return self._dead(
@@ -184,22 +167,22 @@ class _Analysis:
                     "with AND, and put the * on the last."
                 )
             if terms or re.match(r"\w", text):
-                return queries.Prefix(text.lower(), in_title)
+                return queries.Prefix(text.lower(), field)
         if not terms:
             return self._dead(_why_dead(leaf.text))
         is_ambiguous = self._analyzer.config.language in _LEMMATISED
         if len(terms) == 1 or (leaf.kind == "words" and not is_ambiguous):
-            return all_of([Term(term, in_title) for term in sorted(terms)])
+            return all_of([queries.term_in(term, field) for term in sorted(terms)])
         tokens = self._analyzer.tokens(text)
         slots = tuple(
             (position - tokens[0].position, tuple(sorted({token.term for token in stack})))
             for position, stack in groupby(tokens, lambda token: token.position)
         )
         choices = sorted({choice for _, choice in slots})
-        words = tuple(any_of(Term(term, in_title) for term in choice) for choice in choices)
         if leaf.kind == "words" or len(slots) == 1:
-            return all_of(words)
-        return queries.Phrase(slots, leaf.slop, in_title, words)
+            return all_of(any_of(queries.term_in(t, field) for t in each) for each in choices)
+        words = tuple(any_of(Term(term, in_title) for term in choice) for choice in choices)
+        return queries.Phrase(slots, leaf.slop, field, words)
 
     def _dead(self, cause: str) -> Query:
         self._flaws.append(Flaw("dead", self._key, cause))

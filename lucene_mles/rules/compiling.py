@@ -17,6 +17,7 @@ class CompiledRule(NamedTuple):
     rule: Rule
     clauses: list[Clause]
     flaws: list[Flaw]
+    fields: dict[str, str]
     circuit: Circuit
     terms: list[str]
 
@@ -56,10 +57,10 @@ def compile_each(rule_set: RuleSet, analyzer: Analyzer) -> dict[str, CompiledRul
     analysed = analyse_rules(list(missing.values()), lists, analyzer)
     if len(cache) > len(keys) + SPARE_CACHED_RULES:
         cache = _caches[analyzer] = {keys[category]: rule for category, rule in rules.items()}
-    for (category, rule), (clauses, flaws) in zip(missing.items(), analysed, strict=True):
+    for (category, rule), (clauses, flaws, fields) in zip(missing.items(), analysed, strict=True):
         circuit = Circuit(rule, clauses)
         terms = [source for source in circuit.inputs if isinstance(source, str)]
-        rules[category] = CompiledRule(rule, clauses, flaws, circuit, terms)
+        rules[category] = CompiledRule(rule, clauses, flaws, fields, circuit, terms)
         # Whether a rule is malformed also depends on the limits, and its hint on the other lists.
         if all(flaw.severity != "malformed" for flaw in flaws):
             cache[keys[category]] = rules[category]

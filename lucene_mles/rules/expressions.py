@@ -19,18 +19,21 @@ from lucene_mles.rules.queries import (
     quoted,
 )
 from lucene_mles.rules.rule_set import LIST_REFERENCE
+from lucene_mles.rules.terms import FIELD, URL, innermost
 
 DEEPEST = 32
 
 _SPECIAL = rf"\s()\[\]{{}}:^~*?!\\{OPENING_QUOTES}{CLOSING_QUOTES}"
 _COUNT = r"@[0-9]{1,9}(?![^\s)])"
-_WORD = rf"(?![-+]|&&|\|\|)(?:\\.|[^{_SPECIAL}])+"
+_WORD = rf"(?![-+]|&&|\|\|)(?:\\.|(?<=\d):(?=\d)|[^{_SPECIAL}])+"
+_SLASH = r"\/"
+_URL = URL.replace("/", _SLASH) + rf"[^\s(){OPENING_QUOTES}{CLOSING_QUOTES}]+"
 _GRAMMAR = rf"""
     group: first later*
     first: [NOT | PLUS] fields atom -> clause
     later: [AND | OR] [NOT | PLUS] fields atom -> clause
     fields: FIELD*
-    atom: WORD | PREFIX | PHRASE [SLOP] | LIST [COUNT] | OPEN group _CLOSE [COUNT]
+    atom: WORD | URL | PREFIX | PHRASE [SLOP] | LIST [COUNT] | OPEN group _CLOSE [COUNT]
 
     AND.5: /AND(?![^{_SPECIAL}])|&&/
     OR.5: /OR(?![^{_SPECIAL}])|\|\|/
@@ -38,7 +41,8 @@ _GRAMMAR = rf"""
     PLUS: "+"
     COUNT.4: /{_COUNT}/
     LIST.4: /{LIST_REFERENCE.pattern}/
-    FIELD.3: /\w+:/
+    FIELD.3: /{FIELD.replace("/", _SLASH)}/
+    URL.3: /{_URL}/
     PREFIX.2: /{_WORD}\*(?![^\s)])/
     WORD: /{_WORD}/
     PHRASE: /[{OPENING_QUOTES}](?:\\.|[^\\{CLOSING_QUOTES}])*[{CLOSING_QUOTES}]/
@@ -79,7 +83,7 @@ def parse_expression(text: str) -> tuple[Query, list[str]]:
             builder.refuse(len(text), f"{missing} is missing at the end.")
         cause = _STRAY["~"] if token.type == "SLOP" else f"{quoted(token)} cannot stand here."
         builder.refuse(token.start_pos, cause)
-    return builder.group(tree, frozenset(), 0, None), builder.warnings
+    return builder.group(tree, (), 0, None), builder.warnings
 
 
 @cache
@@ -95,7 +99,7 @@ class _Builder:
     def refuse(self, at: int, cause: str) -> NoReturn:
         raise InputError(self._located(at, cause))
 
-    def group(self, tree: Tree, fields: frozenset[str], depth: int, count: int | None) -> Query:
+    def group(self, tree: Tree, fields: tuple[str, ...], depth: int, count: int | None) -> Query:
         clauses = [self._clause(clause, fields, depth) for clause in tree.children]
         has_and = any(clause.joint == "AND" for clause in clauses)
         required: list[Query] = []
@@ -124,14 +128,10 @@ class _Builder:
             required.append(any_of(option.query for option in options))
         return all_of(required)
 
-    def _clause(self, tree: Any, fields: frozenset[str], depth: int) -> _Clause:
+    def _clause(self, tree: Any, fields: tuple[str, ...], depth: int) -> _Clause:
         *operators, names, atom = tree.children
         joint, sign = [None, *operators][-2:]
-        for name in names.children:
-            if name not in ("title:", "exact:", "contents:"):
-                cause = f"{quoted(name)} is not title:, exact: or list:. Write \\: inside a word."
-                self.refuse(name.start_pos, cause)
-        query = self._atom(atom.children, fields.union(names.children), depth)
+        query = self._atom(atom.children, (*fields, *(name[:-1] for name in names.children)), depth)
         return _Clause(
             joint.type if joint else "",
             sign.type if sign else "",
@@ -139,8 +139,8 @@ class _Builder:
             (joint or sign or [*names.children, *atom.children][0]).start_pos,
         )
 
-    def _atom(self, parts: list[Any], fields: frozenset[str], depth: int) -> Query:
-        token, in_title = parts[0], "title:" in fields
+    def _atom(self, parts: list[Any], fields: tuple[str, ...], depth: int) -> Query:
+        token, field = parts[0], innermost(fields)
         number = self._number(parts[-1]) if len(parts) > 1 else None
         if token.type == "OPEN":
             if depth == DEEPEST:
@@ -148,10 +148,10 @@ class _Builder:
             return self.group(parts[1], fields, depth + 1, number)
         bare = {"PHRASE": token[1:-1], "PREFIX": token[:-1]}.get(token.type, str(token))
         text = re.sub(r"\\(.)", r"\1", bare)
-        if "exact:" in fields:
+        if "exact" in fields:
             if number or token.type in ("LIST", "PREFIX"):
                 self.refuse(token.start_pos, "exact: takes a word or a phrase, without * or ~.")
-            return Written("exact", text, in_title)
+            return Written("exact", text, field)
         if token.type == "WORD" and re.fullmatch(r"/.+/", token):
             self.refuse(
                 token.start_pos, "there are no regular expressions. List the forms with OR."
@@ -159,14 +159,14 @@ class _Builder:
         if token.type == "WORD" and re.fullmatch(r"NEAR(/\d+)?|(W|ADJ)/\d+", token):
             self.refuse(token.start_pos, 'write proximity as a phrase, such as "oil price"~3.')
         if token.type == "LIST":
-            members = Written("list", token.removeprefix("list:").strip(), in_title)
+            members = Written("list", token.removeprefix("list:").strip(), field)
             return members if number is None else AtLeast(number, (members,), True)
         if token.type == "PREFIX":
-            return Written("prefix", text, in_title)
+            return Written("prefix", text, field)
         if token.type == "PHRASE" and re.search(r"\w\*", bare):
             self.refuse(token.start_pos, "a phrase cannot hold a prefix. List its forms with OR.")
         is_anywhere = token.type == "WORD" and "_" in text
-        return Written("words" if is_anywhere else "phrase", text, in_title, number or 0)
+        return Written("words" if is_anywhere else "phrase", text, field, number or 0)
 
     def _number(self, token: Token | None) -> int | None:
         if token and token.type == "COUNT" and int(token[1:]) == 0:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lucene_mles.core.documents import Text
 from lucene_mles.core.ragged import keep, offsets, row_numbers
 from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary
 from lucene_mles.rules.circuit import (
@@ -73,7 +74,7 @@ class Matcher:
         self.closed = np.zeros(category_count, bool)
         self.closed[numbers] = self._nodes[firsts + CLOSED, INITIAL]
 
-    def match(self, counts: TermCounts, texts: Sequence[str]) -> Firings:
+    def match(self, counts: TermCounts, texts: Sequence[Text]) -> Firings:
         """Reads a text only for phrases, prefixes and exact terms that counts cannot rule out."""
         firings = self._fire(counts.indptr, counts.terms, counts.titled)
         if not self._queries or not (self._cues or (firings.categories < 0).any()):
@@ -88,7 +89,7 @@ class Matcher:
             )
         return keep(firings, firings.categories >= 0)
 
-    def findings(self, text: str, category_id: str) -> list[Finding]:
+    def findings(self, text: Text, category_id: str) -> list[Finding]:
         """What the category's rule finds in the text, and what it misses."""
         rule = self._rules.get(category_id)
         return findings_of(rule, Reading(text, self._analyzer)) if rule else []
@@ -130,7 +131,7 @@ class Matcher:
         return Firings(*arrays)
 
     def _read(
-        self, firings: Firings, counts: TermCounts, texts: Sequence[str]
+        self, firings: Firings, counts: TermCounts, texts: Sequence[Text]
     ) -> tuple[list[int], list[int]]:
         """The text queries that match, as rows and inputs. A question fires as its input."""
         asked: dict[int, set[TextQuery]] = {}
@@ -157,9 +158,8 @@ class Matcher:
         terms = [(names[term], titled) for term, titled in entries if term < len(names)]
 
         def begins_a_term(prefix: Prefix) -> bool:
-            return any(
-                t.startswith(prefix.text) and titled >= prefix.in_title for t, titled in terms
-            )
+            in_title = prefix.field == "title"
+            return any(t.startswith(prefix.text) and titled >= in_title for t, titled in terms)
 
         return [
             query

@@ -10,16 +10,19 @@ CLOSING_QUOTES = '"“”»'
 
 
 class Written(Struct, frozen=True, gc=False):
-    """A leaf before analysis. `words` all occur anywhere; a `list`'s text is its name."""
+    """A leaf before analysis. `words` all occur anywhere; a `list`'s text is its name.
+
+    Here and below, a `field` of "" is the whole text.
+    """
 
     kind: Literal["words", "phrase", "prefix", "exact", "list"]
     text: str
-    in_title: bool = False
+    field: str = ""
     slop: int = 0
 
 
 class Term(Struct, frozen=True, gc=False):
-    """An analysed term: the only leaf that term counts can decide."""
+    """An analysed term: the only leaf that term counts can decide, anywhere or in the title."""
 
     term: str
     in_title: bool = False
@@ -30,7 +33,7 @@ class Phrase(Struct, frozen=True):
 
     slots: tuple[tuple[int, tuple[str, ...]], ...]
     slop: int
-    in_title: bool
+    field: str
     needs: tuple["Query", ...]  # Conditions on term counts that are part of this one.
 
 
@@ -38,7 +41,7 @@ class Prefix(Struct, frozen=True):
     """The lower-case beginning of a word or of its term."""
 
     text: str
-    in_title: bool
+    field: str
     needs: tuple["Query", ...] = ()
 
 
@@ -46,7 +49,7 @@ class Exact(Struct, frozen=True):
     """Whole words, spelled just so."""
 
     text: str
-    in_title: bool
+    field: str
     needs: tuple["Query", ...]
 
 
@@ -66,6 +69,13 @@ TextQuery = Phrase | Prefix | Exact
 Query = Written | Term | TextQuery | AtLeast | Not
 
 NEVER = AtLeast(1, ())
+
+
+def term_in(term: str, field: str) -> Query:
+    """Counts know only the title, so a term in another field is a phrase of one word."""
+    if field in ("", "title"):
+        return Term(term, bool(field))
+    return Phrase(((0, (term,)),), 0, field, (Term(term),))
 
 
 def all_of(parts: Iterable[Query]) -> Query:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
-from lucene_mles.core.documents import well_formed
+from lucene_mles.core.documents import Text, field_name, text_of, well_formed
 from lucene_mles.lucene.analysis.analyzer import WORD, Analyzer, Token
 from lucene_mles.lucene.analysis.terms import title_of
 from lucene_mles.rules.queries import AtLeast, Exact, Not, Phrase, Prefix, Query, Term, TextQuery
@@ -25,8 +25,9 @@ _LETTER = re.compile(
 class Reading:
     """One text, analysed no further than the questions about it demand."""
 
-    def __init__(self, text: str, analyzer: Analyzer) -> None:
-        self.text = text
+    def __init__(self, text: Text, analyzer: Analyzer) -> None:
+        self.text = text_of(text)
+        self._source = text
         self._analyzer = analyzer
 
     def spans(self, query: Query) -> list[Span] | None:
@@ -37,8 +38,11 @@ class Reading:
             found = [spans for spans in map(self.spans, query.parts) if spans is not None]
             return sorted(set().union(*found)) if len(found) >= query.count else None
         if isinstance(query, Term):
-            tokens = self._tokens_of([query.term], query.in_title)
-            return [(token.start, token.end) for token in tokens] or None
+            return [
+                (start + token.start, start + token.end)
+                for start, passage in self._passages["title" if query.in_title else ""]
+                for token in passage.tokens_of([query.term])
+            ] or None
         assert isinstance(query, TextQuery)
         if any(self.spans(need) is None for need in query.needs):
             return None
@@ -49,33 +53,58 @@ class Reading:
         return any(self.find(query))
 
     def find(self, query: TextQuery) -> Iterator[Span]:
+        for start, passage in self._passages.get(query.field, ()):
+            yield from ((start + first, start + last) for first, last in passage.find(query))
+
+    @cached_property
+    def folded(self) -> str:
+        return "\n".join(passage.folded for _, passage in self._passages[""])
+
+    @cached_property
+    def _passages(self) -> dict[str, list[tuple[int, "_Passage"]]]:
+        """By field, each with its start. The whole text, "", is all the explicit fields."""
+        source, analyzer = self._source, self._analyzer
+        if isinstance(source, str) or source.title is None:
+            whole, title = (_Passage(text, analyzer) for text in (self.text, title_of(source)))
+            return {"": [(0, whole)], "title": [(0, title)]}
+        passages: dict[str, list[tuple[int, _Passage]]] = defaultdict(list)
+        for name, (start, end) in source.spans.items():
+            passage = _Passage(self.text[start:end], analyzer)
+            for field in ("", field_name(name)):
+                passages[field].append((start, passage))
+        return passages
+
+
+class _Passage:
+    """The text of one field, beyond which no phrase runs."""
+
+    def __init__(self, text: str, analyzer: Analyzer) -> None:
+        self.text = text
+        self._analyzer = analyzer
+
+    def find(self, query: TextQuery) -> Iterator[Span]:
         if isinstance(query, Phrase):
             return self._phrase(query)
         return self._prefix(query) if isinstance(query, Prefix) else self._exact(query)
+
+    def tokens_of(self, terms: Iterable[str]) -> list[Token]:
+        found = (token for term in terms for token in self._tokens.get(term, ()))
+        return sorted(found, key=lambda token: token.position)
 
     @cached_property
     def folded(self) -> str:
         return _fold(self.text)
 
     @cached_property
-    def _body(self) -> dict[str, list[Token]]:
+    def _tokens(self) -> dict[str, list[Token]]:
         tokens = defaultdict(list)
         for token in self._analyzer.tokens(self.text):
             tokens[token.term].append(token)
         return tokens
 
-    @cached_property
-    def _title(self) -> "Reading":
-        return Reading(title_of(self.text), self._analyzer)
-
-    def _tokens_of(self, terms: Iterable[str], in_title: bool) -> list[Token]:
-        tokens = (self._title if in_title else self)._body
-        found = (token for term in terms for token in tokens.get(term, ()))
-        return sorted(found, key=lambda token: token.position)
-
     def _phrase(self, phrase: Phrase) -> Iterator[Span]:
         """As in Lucene: less their slots' offsets, the words' positions lie within the slop."""
-        slots = [(at, self._tokens_of(terms, phrase.in_title)) for at, terms in phrase.slots]
+        slots = [(at, self.tokens_of(terms)) for at, terms in phrase.slots]
         for first in sorted({token.position - at for at, tokens in slots for token in tokens}):
             taken: dict[int, Token] = {}
             for at, tokens in slots:
@@ -89,11 +118,11 @@ class Reading:
                 yield taken[min(taken)].start, taken[max(taken)].end
 
     def _prefix(self, prefix: Prefix) -> Iterator[Span]:
-        part, letters = self._title if prefix.in_title else self, cue(prefix)
-        if letters not in part.folded:
+        letters = cue(prefix)
+        if letters not in self.folded:
             return
-        for start, end in part._around(letters):
-            piece = part.text[start:end]
+        for start, end in self._around(letters):
+            piece = self.text[start:end]
             for token in self._analyzer.tokens(piece):
                 written = well_formed(piece[token.start : token.end]).lower()
                 forms = token.term, written, _ELISION.sub("", written)
@@ -113,8 +142,7 @@ class Reading:
                 yield word.span()
 
     def _exact(self, exact: Exact) -> Iterator[Span]:
-        text = self._title.text if exact.in_title else self.text
-        pattern, at = _spelling(exact.text), 0
+        text, pattern, at = self.text, _spelling(exact.text), 0
         while match := pattern.search(text, at):
             if not any(_splits_a_word(text, edge) for edge in match.span()):
                 yield match.span()

@@ -126,6 +126,7 @@ def test_at_least_n_matches_as_in_lucenes_flexible_parser(bench, lucene, query):
         ('exact:(IT OR "New York") AND NOT exact:US', ["IT", "New York us"], ["it", "IT US"]),
         ("ORDER OR NOTICE OR ANDES", ["order", "notices", "Andes"], ["der ice es"]),
         (r"10\:30 OR me@example.org", ["at 10:30", "me@example.org"], ["30 10"]),
+        ("10:30 OR https://example.org/a?b", ["at 10:30", "https://example.org/a?b"], ["30 10"]),
         ("oil\nAND\tgas", ["gas oil"], ["oil"]),
     ],
 )
@@ -155,7 +156,6 @@ def test_an_expression_matches_what_its_author_means(matching, query, yes, no):
         ("[1 TO 2]", 1, "no ranges"),
         ("oil OR /ga.s/", 8, "regular expressions"),
         ("oil NEAR/3 gas", 5, "~3"),
-        ("oil OR body:gas", 8, "is not title:"),
         ("exact:US*", 7, "exact: takes"),
         ("(oil gas)@0", 10, "1 or more"),
         pytest.param("(" * 5000 + "oil" + ")" * 5000, DEEPEST + 1, "nested", id="deep"),

@@ -3,8 +3,9 @@
 import re
 import secrets
 import threading
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from lucene_mles import jvm
@@ -13,11 +14,10 @@ from lucene_mles.errors import JavaError
 from lucene_mles.jvm import JavaObject, java
 from lucene_mles.lucene.analysis import languages
 from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.streams import term_lines, token_lines
 
 WORD = re.compile(r"[^ \t\n\r]+")  # As `word_kernels.intern_words` splits.
 WARM_UP_BYTES = 500_000
-CACHED_WORDS = 100_000
-LONGEST_CACHED_WORD = 100
 
 
 class Token(NamedTuple):
@@ -39,10 +39,9 @@ class Analyzer:
         self.config = config
         self.is_word_local = config.language not in languages.CONTEXTUAL and not config.word_pairs
         self._is_warm = False
-        self._cached_scan = lru_cache(CACHED_WORDS)(self._scan)
+        self._term_lines, self._token_lines = term_lines(), token_lines()
         try:
             self.lucene = _build(config)
-            self._analyze = _lines_function(self.lucene)
             # Random digits survive every analyser, and no input can hold them in advance.
             self._sentinel = str(secrets.randbits(48) | 1 << 48)
             self.boundary = self._lines(self._sentinel)
@@ -85,43 +84,18 @@ class Analyzer:
             ).start()
 
     def tokens(self, text: str) -> list[Token]:
-        """The terms with their places in the text. Far slower than `terms` on new words."""
-        if not self.is_word_local:
-            return self._scan(text)[0]
-        tokens, position = [], 0
-        for word in WORD.finditer(text):
-            scan = self._cached_scan if len(word[0]) <= LONGEST_CACHED_WORD else self._scan
-            found, advance = scan(word[0])
-            at = word.start()
-            for term, start, end, place in found:
-                tokens.append(Token(term, at + start, at + end, position + place))
-            position += advance
-        return tokens
+        """The terms with their places in the text."""
+        jvm.attach()
+        composed, places = _compose(text)
+        lines = self._token_lines(self.lucene, composed).split("\n")
+        starts, ends = ([places[int(at)] for at in lines[column::4]] for column in (1, 2))
+        positions = list(accumulate(map(int, lines[3::4]), initial=-1))[1:]
+        return list(map(Token._make, zip(lines[:-1:4], starts, ends, positions, strict=True)))
 
     def _lines(self, text: str) -> str:
         jvm.attach()
         # The space keeps pyjnius from taking a leading U+FEFF or U+FFFE for a byte-order mark.
-        return self._analyze(" " + well_formed(text))
-
-    @jvm.exclusive()
-    def _scan(self, text: str) -> tuple[list[Token], int]:
-        """Walk Lucene's token stream. Also returns how many positions the text takes up."""
-        composed, places = _compose(text)
-        stream = self.lucene.tokenStream("contents", composed)
-        tokens, position = [], -1
-        try:
-            term, offset, increment = (
-                _attribute(stream, name) for name in ("CharTerm", "Offset", "PositionIncrement")
-            )
-            stream.reset()
-            while stream.incrementToken():
-                position += increment.getPositionIncrement()
-                start, end = places[offset.startOffset()], places[offset.endOffset()]
-                tokens.append(Token(term.toString(), start, end, position))
-            stream.end()
-            return tokens, position + 1 + increment.getPositionIncrement()
-        finally:
-            stream.close()
+        return self._term_lines(self.lucene, " " + well_formed(text))[:-1]
 
 
 @cache
@@ -130,33 +104,9 @@ def analyzer_for(config: IndexConfig) -> Analyzer:
     return Analyzer(config)
 
 
-def _lines_function(analyzer: JavaObject) -> Callable[[str], str]:
-    """From a text to its terms, a line each, by static calls, which need no lock.
-
-    One call to chained method handles would be quicker, but its arguments are an array, and
-    pyjnius leaks a JNI reference for each array of objects.
-    """
-    analyze = jvm.static_method(
-        "io.anserini.analysis.AnalyzerUtils",
-        "analyze",
-        "(Lorg/apache/lucene/analysis/Analyzer;Ljava/lang/String;)Ljava/util/List;",
-    )
-    join = jvm.static_method(
-        "java.lang.String",
-        "join",
-        "(Ljava/lang/CharSequence;Ljava/lang/Iterable;)Ljava/lang/String;",
-    )
-    return lambda text: join("\n", analyze(analyzer, text))
-
-
-def _attribute(stream: JavaObject, name: str) -> JavaObject:
-    interface = f"org.apache.lucene.analysis.tokenattributes.{name}Attribute"
-    return jvm.cast(interface, stream.addAttribute(java(interface)))
-
-
 def _compose(text: str) -> tuple[str, Sequence[int]]:
     """The string that Lucene is given, and the place in `text` of each of its UTF-16 offsets."""
-    if text.isascii():
+    if text.isascii() or (well_formed(text) == text and max(text) <= "\uffff"):
         return " " + text, range(-1, len(text) + 1)
     places, cluster_start = [0], 0
     for end in range(1, len(text) + 1):
