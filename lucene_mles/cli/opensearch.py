@@ -16,7 +16,6 @@ from lucene_mles.cli.parameters import (
     Method,
     Model,
     Overwrite,
-    Reading,
     Top,
     Vocab,
     open_model,
@@ -24,6 +23,7 @@ from lucene_mles.cli.parameters import (
 from lucene_mles.cli.terminal import counted, progress_shown, say, show, show_json, show_table
 from lucene_mles.cli.train import summarise
 from lucene_mles.core.options import one_of
+from lucene_mles.readers.fields import Columns
 
 if TYPE_CHECKING:
     from opensearchpy import OpenSearch
@@ -80,7 +80,7 @@ def train(
     from lucene_mles.adapters.opensearch import read_index
     from lucene_mles.categorizer import Categorizer
 
-    columns = Reading(text_column, label_column, id_column, title_column, label_separator).columns
+    columns = Columns(text_column, label_column, id_column, title_column, label_separator)
     with _client(url, ca_certs, insecure) as client, progress_shown() as progress:
         documents = read_index(client, index, columns=columns, query=query)
         with closing(documents):
@@ -133,7 +133,7 @@ def tag(
             opened,
             client,
             index,
-            columns=Reading(text_column, title_column=title_column).columns,
+            columns=Columns(text_column, title=title_column),
             query=query,
             field=field,
             method=method,
@@ -198,7 +198,7 @@ def query(
     if index is None:
         show_json([clause])
         return
-    columns = Reading(text_column, title_column=title_column).columns
+    columns = Columns(text_column, title=title_column)
     with _client(url, ca_certs, insecure) as client:
         clauses = {OCCURRENCES[mode]: clause}
         matches, facets = search(client, index, text, clauses, columns, field, hits)

@@ -1,8 +1,8 @@
 """Arguments and options that several commands share."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -49,7 +49,8 @@ class Reading:
     """How input files are read. `with_reading` turns each field into an option."""
 
     text_column: Annotated[
-        str | None, Option(metavar="NAME", help="The column or field of texts.")
+        list[str] | None,
+        Option(metavar="NAME", help="The column or field of texts. Repeat it for several."),
     ] = None
     label_column: Annotated[str | None, Option(metavar="NAME", help="That of labels.")] = None
     id_column: Annotated[str | None, Option(metavar="NAME", help="That of ids.")] = None
@@ -63,6 +64,10 @@ class Reading:
     ] = None
     encoding: Encoding = "utf-8"
 
+    def columns_with(self, fields: Sequence[str]) -> "Columns":
+        """`columns`, and the text fields that a model was trained on."""
+        return replace(self.columns, fields=fields)
+
     @property
     def columns(self) -> "Columns":
         from lucene_mles.readers.fields import Columns
@@ -75,12 +80,14 @@ class Reading:
             self.label_separator,
         )
 
-    def corpus(self, sources: list[str], *, need_labels: bool) -> Iterator["Document"]:
+    def corpus(
+        self, sources: list[str], *, need_labels: bool, fields: Sequence[str] = ()
+    ) -> Iterator["Document"]:
         from lucene_mles.readers.corpus import read_corpus
 
         return read_corpus(
             *sources,
-            columns=self.columns,
+            columns=self.columns_with(fields),
             format=self.format,
             encoding=self.encoding,
             need_labels=need_labels,

@@ -63,6 +63,7 @@ def read_json_records(
             document = reader.document(record, opened.at(line))
             document.id = document.id or str(number)
             yield record, document
+        reader.check_complete(opened.name)
 
 
 def _read(
@@ -119,7 +120,7 @@ def _json_documents(source: Source, columns: Columns, need_labels: bool) -> Iter
     reader, prefix = RecordReader(columns, need_labels), f"{source.name}, line "
     for line, record in read_objects(source):
         yield reader.document(record, f"{prefix}{line}")
-    reader.check_labelled(source.name)
+    reader.check_complete(source.name)
 
 
 def _tabular_documents(source: Source, columns: Columns, need_labels: bool) -> Iterator[Document]:
@@ -129,7 +130,7 @@ def _tabular_documents(source: Source, columns: Columns, need_labels: bool) -> I
     top = list(islice(rows, HEADER_SEARCH))
     if not top or any(are_uris(" ".join(row.cells[1:])) for row in top):
         return lines.annif_documents(source, chain(top, rows), only_uris=True)
-    error = missing(columns.text, "text", "`Columns(text=...)`", top[0].cells)
+    error = missing(next(iter(columns.texts), None), "text", "`Columns(text=...)`", top[0].cells)
     raise InputError(
         f"{source.at(top[0].line)}: {error} If the file has no header, add one, or give "
         "`format='annif-tsv'` (text, tab, labels) or `format='text'`."

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -22,13 +22,33 @@ _TAGS = ("category", "category_scores")  # What tagging adds to a record.
 
 @dataclass(frozen=True, slots=True)
 class Columns:
-    """The names of columns or fields, where the usual ones are absent."""
+    """The names of columns or fields, where the usual ones are absent.
 
-    text: str | None = None
+    One `text` is the contents. Several become `Document.fields`, under the names given here.
+    `fields` are further texts, read where a record has them: those that a model was trained on.
+    """
+
+    text: str | Sequence[str] | None = None
     labels: str | None = None
     id: str | None = None
     title: str | None = None
     label_separator: str | None = None
+    fields: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        texts = _names(self.text)
+        object.__setattr__(self, "text", texts if texts[1:] else "".join(texts) or None)
+        object.__setattr__(self, "fields", _names(self.fields))
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """`text`, always as a tuple."""
+        return _names(self.text)
+
+    @property
+    def text_names(self) -> tuple[str, ...]:
+        """Every name given here that holds text: the title, the texts and the fields."""
+        return _names([self.title or "", *self.texts, *self.fields])
 
 
 class Fields(NamedTuple):
@@ -38,6 +58,12 @@ class Fields(NamedTuple):
     title: str | None
     id: str | None
     labels: tuple[str, ...]
+    named: tuple[tuple[str, str], ...] = ()  # For `Document.fields`: its name, the record's.
+
+    @property
+    def text_names(self) -> tuple[str, ...]:
+        """Every name of the record that holds text."""
+        return _names([self.title or "", *(name for _, name in self.named), self.text or ""])
 
 
 def plain_name(name: str) -> str:
@@ -47,7 +73,7 @@ def plain_name(name: str) -> str:
 
 def is_corpus_header(cells: Sequence[str], columns: Columns) -> bool:
     """Generous, so that a header that lacks a column is reported as such, with its names."""
-    texts = {plain_name(columns.text)} if columns.text else set(_TEXT)
+    texts = set(map(plain_name, (*(columns.texts or _TEXT), *columns.fields)))
     chosen = map(plain_name, filter(None, (columns.title, columns.id, columns.labels)))
     known = {*texts, *chosen, *_TEXT, *_TITLE, *_ID, *_LABELS, *_OTHER_LABELS}
     names = [plain_name(cell[:200]) for cell in cells if cell]
@@ -60,18 +86,36 @@ def is_corpus_header(cells: Sequence[str], columns: Columns) -> bool:
 @lru_cache(maxsize=256)
 def find_fields(names: tuple[str, ...], columns: Columns, need_labels: bool) -> Fields:
     """Choose among a record's names. The caller adds the file and line to an error."""
-    text = _one(names, columns.text, _TEXT, "`Columns(text=...)`", taken=columns.title)
-    title = _one(names, columns.title, _TITLE, "`Columns(title=...)`", taken=text)
-    id = _one(names, columns.id, _ID, "`Columns(id=...)`", taken=None)
-    others = [name for name in names if name not in (text, title, id)]
+    named = _texts(names, columns)
+    text, title = named.pop("contents", None), named.pop("title", None)
+    if not text and not columns.text:
+        text = _one(names, None, _TEXT, "`Columns(text=...)`", (columns.title, *named.values()))
+    taken = (text, *named.values())
+    title = title or _one(names, columns.title, _TITLE, "`Columns(title=...)`", taken)
+    id = _one(names, columns.id, _ID, "`Columns(id=...)`", ())
+    others = [name for name in names if name not in (*taken, title, id)]
     labels = _labels(names if columns.labels else others, columns.labels, need_labels)
     # A title may be all there is, but beside an unknown column it is more likely not the text.
     is_only_a_title = title and not columns.text and set(others) <= {"", *labels, *_TAGS}
-    if text is None and not is_only_a_title:
-        raise missing(columns.text, "text", "`Columns(text=...)`", names)
+    fields = Fields(text, title, id, labels, tuple(named.items()))
+    is_lacking = len(absent_texts(columns, names)) == len(columns.texts)
+    if is_lacking if columns.text else not (text or named or is_only_a_title):
+        raise missing(next(iter(columns.texts), None), "text", "`Columns(text=...)`", names)
     if id is None and columns.id:
         raise missing(columns.id, "id", "`Columns(id=...)`", names)
-    return Fields(text, title, id, labels)
+    return fields
+
+
+def absent_texts(columns: Columns, names: Iterable[str]) -> list[str]:
+    """The chosen texts that are not among these names."""
+    present = set(map(plain_name, names))
+    return [text for text in columns.texts if plain_name(text) not in present]
+
+
+def require_texts(columns: Columns, names: Sequence[str]) -> None:
+    """Refuse a chosen text that is not among all the names of a file, table or index."""
+    for text in absent_texts(columns, names):
+        raise missing(text, "text", "`Columns(text=...)`", names)
 
 
 def missing(chosen: str | None, role: str, option: str, names: Sequence[str]) -> InputError:
@@ -83,11 +127,30 @@ def missing(chosen: str | None, role: str, option: str, names: Sequence[str]) ->
     )
 
 
+def _names(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, [names] if isinstance(names, str) else names or ())))
+
+
+def _texts(names: Sequence[str], columns: Columns) -> dict[str, str]:
+    """The record's names for the chosen texts, by the part of a document that each becomes."""
+    parts = {plain_name(name): name for name in (*columns.texts, *columns.fields)}
+    if len(columns.texts) == 1 and plain_name(columns.texts[0]) not in map(
+        plain_name, columns.fields
+    ):
+        parts[plain_name(columns.texts[0])] = "contents"
+    found = {}
+    for plain, part in parts.items():
+        chosen = next(name for name in (*columns.texts, part) if plain_name(name) == plain)
+        if name := _one(names, chosen, (), "`Columns(text=...)`", (columns.title,)):
+            found[part.lower() if part.lower() in ("contents", "title") else part] = name
+    return found
+
+
 def _one(
-    names: Sequence[str], chosen: str | None, usual: Sequence[str], option: str, taken: str | None
+    names: Sequence[str], chosen: str | None, usual: Sequence[str], option: str, taken: Container
 ) -> str | None:
     for wanted in [plain_name(chosen)] if chosen else usual:
-        found = [name for name in names if plain_name(name) == wanted and name != taken]
+        found = [name for name in names if plain_name(name) == wanted and name not in taken]
         found = [name for name in found if name == (chosen or wanted)] or found
         if len(found) > 1:
             raise InputError(f"{listed(found)} have one name. Rename all but one, or use {option}.")

@@ -6,7 +6,7 @@ from typing import Any
 from lucene_mles.core import limits
 from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
-from lucene_mles.readers.fields import Columns, Fields, find_fields, missing
+from lucene_mles.readers.fields import Columns, Fields, find_fields, missing, require_texts
 from lucene_mles.readers.labels import LabelCells, labels_of, spelled
 from lucene_mles.readers.sources import Source
 from lucene_mles.readers.tables import Row
@@ -38,11 +38,12 @@ class RecordReader:
     def __init__(self, columns: Columns, need_labels: bool = False) -> None:
         self.saw_labels = False
         self.names: tuple[str, ...] = ()  # Of the latest record; the next seldom differs.
+        self._seen: dict[str, None] = {}  # The names of all records.
         self._fields: Fields | None = None
         self._columns = columns
         self._need_labels = need_labels
         self._longest = limits.DOCUMENT.value
-        chosen = (columns.text, columns.title, columns.id, columns.labels)
+        chosen = (*columns.text_names, columns.id, columns.labels)
         self._paths = [name for name in chosen if name and "." in name]
 
     def document(self, record: Mapping[str, Any], where: str) -> Document:
@@ -53,7 +54,7 @@ class RecordReader:
             names, fields = tuple(record), self._fields
             if fields is None or names != self.names:
                 fields = self.fields(names)
-            text_field, title_field, id_field, label_fields = fields
+            text_field, title_field, id_field, label_fields, named = fields
             text = record[text_field] if text_field else ""
             id = record[id_field] if id_field else ""
             labels: list[str] = []
@@ -67,6 +68,7 @@ class RecordReader:
                 labels,
                 _text(record[title_field], title_field) if title_field else None,
                 where,
+                {part: _text(record[name], name) for part, name in named} if named else {},
             )
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
@@ -77,15 +79,21 @@ class RecordReader:
     def fields(self, names: tuple[str, ...]) -> Fields:
         self._fields = find_fields(names, self._columns, self._need_labels)
         self.names = names
+        self._seen |= dict.fromkeys(names)
         self.saw_labels |= bool(self._fields.labels)
         return self._fields
 
-    def check_labelled(self, where: str) -> None:
-        """Refuse a file in which no record had a label field, if labels are needed."""
+    def check_complete(self, where: str) -> None:
+        """Refuse a file in which no record had a chosen text, or labels that are needed."""
+        try:
+            if self._seen:
+                require_texts(self._columns, list(self._seen))
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
         if self._need_labels and self.names and not self.saw_labels:
-            error = missing(self._columns.labels, "labels", "`Columns(labels=...)`", self.names)
+            absent = missing(self._columns.labels, "labels", "`Columns(labels=...)`", [*self._seen])
             note = ' ("category" holds predictions.)' if "category_scores" in self.names else ""
-            raise InputError(f"{where}: {error}{note}")
+            raise InputError(f"{where}: {absent}{note}")
 
 
 def table_documents(
@@ -100,7 +108,7 @@ def table_documents(
             raise missing(columns.title, "title", "`Columns(title=...)`", names)
     except InputError as error:
         raise InputError(f"{source.at(header.line)}: {error}") from None
-    reader.check_labelled(source.at(header.line))
+    reader.check_complete(source.at(header.line))
     label_columns = [column for column, name in enumerate(names) if name in fields.labels]
     for line, cells in rows:
         cells = [cell.replace("\r\n", "\n").strip() for cell in cells]

@@ -119,11 +119,11 @@ def test_a_cell_may_hold_several_labels(tmp_path, cell, separator, labels):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", 'text,labels\na,"crime, law and justice"', "line 2: .*--label-separator"),
-        ("a.csv", "text,labels\na,x;y\nb,x|y", "line 3: .*--label-separator"),
-        ("a.csv", "text,topic,tags\na,b,c", 'line 1: any of "topic", "tags".*--label-column'),
-        ("a.csv", "text,thema\na,b", 'line 1: .*"thema".*--label-column'),
-        ("a.jsonl", '{"text": "a", "thema": "b"}', '"thema".*--label-column'),
+        ("a.csv", 'text,labels\na,"crime, law and justice"', "line 2: .*label_separator="),
+        ("a.csv", "text,labels\na,x;y\nb,x|y", "line 3: .*label_separator="),
+        ("a.csv", "text,topic,tags\na,b,c", 'line 1: any of "topic", "tags".*labels='),
+        ("a.csv", "text,thema\na,b", 'line 1: .*"thema".*labels='),
+        ("a.jsonl", '{"text": "a", "thema": "b"}', '"thema".*labels='),
         ("a.jsonl", '{"text": "a", "category": ["b"], "category_scores": [1]}', "predictions"),
         ("a.txt", "just text", "no line has a label"),
     ],
@@ -138,14 +138,14 @@ def test_unclear_labels_stop_training_but_not_classifying(write, name, content, 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "title,story,labels\na,b,c", '1: .*"story".*--text-column'),
+        ("a.csv", "title,story,labels\na,b,c", '1: .*"story".*text='),
         ("a.csv", "text,text\na,b", "1: .*have one name"),
-        ("a.tsv", "17\twhat is wheat", "1: .*--text-column.*--format"),
+        ("a.tsv", "17\twhat is wheat", "1: .*text=.*format="),
         ("a.tsv", f"a\t<{A}>\nb <{B}>", "2: no tab"),
         ("a.tsv", f"story\tthema\na\t<{A}>", '1: "thema" is not a list of URIs'),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', "2: not valid JSON: Unterminated"),
         ("a.jsonl", '{"text": "a"}\n["b"]', "2: a document is a JSON object"),
-        ("a.jsonl", '{"text": "a"}\n{"txt": "b"}', '2: .*"txt".*--text-column'),
+        ("a.jsonl", '{"text": "a"}\n{"txt": "b"}', '2: .*"txt".*text='),
         ("a.jsonl", '{"text": {"en": "a"}}', '1: "text" must be text'),
         ("a.jsonl", '{"text": "a", "labels": [["b"]]}', "1: an id or label must be"),
         ("a.jsonl", '{"text": "a", "id": "' + "b" * 3000 + '"}', "1: .*over 2,000 characters"),
@@ -218,3 +218,41 @@ def test_a_damaged_corpus_gives_documents_or_a_message_with_its_name(write, name
     except InputError as error:
         places = [str(error)]
     assert all(place.startswith(str(path)) for place in places)
+
+
+def test_several_text_columns_become_fields_in_the_given_order(write):
+    table = write("a.csv", "id,Description,Title,Brand,contents\n1,d,t,b,c\n")
+    [document] = read_corpus(table, columns=Columns(["brand", "title", "description", "contents"]))
+    assert (document.title, document.contents, document.text) == ("t", "c", "t\nb\nd\nc")
+    assert list(document.fields.items()) == [("brand", "b"), ("description", "d")]
+    assert list(read_corpus(table, columns=Columns(["brand"]))) == [Document("1", "b", [], "t")]
+
+
+def test_a_record_may_lack_a_text_column_but_a_whole_file_may_not(write):
+    path = write("a.jsonl", '{"brand": "b"}\n{"about": {"it": "a"}}')
+    found = read_corpus(path, columns=Columns(["brand", "about.it"]))
+    assert [document.fields for document in found] == [{"brand": "b"}, {"about.it": "a"}]
+    for file in (
+        write("b.jsonl", '{"brand": "b", "name": "n"}'),
+        write("a.csv", "brand,name\nb,n"),
+    ):
+        with pytest.raises(InputError, match=r'"nme" among .*Did you mean "name"'):
+            list(read_corpus(file, columns=Columns(["brand", "nme"])))
+
+
+def test_the_fields_of_a_model_are_read_once_where_a_record_has_them(write):
+    columns = Columns(fields=("brand", "description"))
+    path = write("a.jsonl", '{"Brand": "b", "text": "t"}\n{"description": "d"}\n{"text": "t"}')
+    assert [(d.fields, d.contents) for d in read_corpus(path, columns=columns)] == [
+        ({"brand": "b"}, "t"),
+        ({"description": "d"}, ""),
+        ({}, "t"),
+    ]
+    [row] = read_corpus(write("a.csv", "sku,brand\n1,b\n"), columns=columns)
+    assert row.fields == {"brand": "b"}
+    assert Columns(["a", "b"], title="t", fields=["b", "c"]).text_names == ("t", "a", "b", "c")
+
+
+def test_a_blank_title_is_known_to_be_none(write):
+    path = write("a.jsonl", '{"text": "a", "title": null}\n{"text": "a"}')
+    assert [document.title for document in read_corpus(path)] == ["", None]

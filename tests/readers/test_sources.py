@@ -19,7 +19,7 @@ def test_text_comes_without_compression_mark_or_carriage_returns(write):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
 def test_another_encoding_is_refused_until_it_is_named(write, encoding):
     path = write("a.txt", "wheat\nÉconomie\n".encode(encoding))
-    with pytest.raises(InputError, match=r"a\.txt, line \d: .* not UTF-8 .* --encoding"):
+    with pytest.raises(InputError, match=r"a\.txt, line \d: .* not UTF-8 .* `encoding="):
         list(read_corpus(path))
     assert [d.contents for d in read_corpus(path, encoding=encoding)] == ["wheat", "Économie"]
 

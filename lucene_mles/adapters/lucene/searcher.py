@@ -152,7 +152,7 @@ class CategorySearcher:
         boosts = {hit.id: self.weight * hit.score for hit in hits if mode == "boost"}
         with calling(self._failure):
             analyzer = self._analyzer if self._host is None else self._host.get_analyzer()
-            text = queries.text_query(query, analyzer, self._columns.text or CONTENTS)
+            text = queries.text_query(query, analyzer, (*self._columns.texts, CONTENTS)[0])
         return _Plan(text, [ids for ids in (chosen, assigned) if ids], boosts)
 
     def _query(self, plan: _Plan) -> JavaObject:

@@ -18,7 +18,7 @@ _NO_TEXT = "(no text)"  # The corpus readers want a text column.
 def read_labels(file: Location, columns: Columns, encoding: str) -> dict[str, list[str]]:
     """From JSON Lines, or a table with a header or of ids and labels. An id may come again."""
     labels: dict[str, list[str]] = {}
-    columns = replace(columns, text=_NO_TEXT, title=None)
+    columns = replace(columns, text=_NO_TEXT, title=None, fields=())
     with open_source(file, encoding) as source:
         is_json = not source.magic.startswith(b"PK") and source.opening.lstrip()[:1] in ("{", "[")
         for document in (_objects if is_json else _rows)(source, columns):
@@ -36,7 +36,7 @@ def _objects(source: Source, columns: Columns) -> Iterator[Document]:
     reader = RecordReader(columns, need_labels=True)
     for line, record in read_objects(source):
         yield reader.document(record | {_NO_TEXT: ""}, source.at(line))
-    reader.check_labelled(source.name)
+    reader.check_complete(source.name)
 
 
 def _rows(source: Source, columns: Columns) -> Iterator[Document]:

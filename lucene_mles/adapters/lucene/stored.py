@@ -51,7 +51,7 @@ class StoredDocuments:
         self.records = RecordReader(columns, need_labels)
         self._reader, self._columns = reader, columns
         self._fields = list(field_infos(reader))
-        self._text_field = columns.text or CONTENTS
+        self._text_field = (*columns.texts, CONTENTS)[0]
         self._has_text = False
         self._textless = 0
 
@@ -132,7 +132,9 @@ class StoredDocuments:
         if self._text_field in record or is_path:
             return True
         try:
-            return bool(find_fields(tuple(record), Columns(self._columns.text), False).text)
+            texts = Columns(self._columns.text, fields=self._columns.fields)
+            found = find_fields(tuple(record), texts, False)
+            return bool(found.text or found.named)
         except InputError:
             return False
 

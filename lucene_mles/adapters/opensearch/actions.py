@@ -87,7 +87,7 @@ class _Stream:
         return {name: value if self._holds_text(name) else None for name, value in source.items()}
 
     def _holds_text(self, name: str) -> bool:
-        for chosen in filter(None, (self._columns.text, self._columns.title)):
+        for chosen in self._columns.text_names:
             if plain_name(chosen) == plain_name(name) or chosen.startswith(f"{name}."):
                 return True
         return _is_usual_text(name)

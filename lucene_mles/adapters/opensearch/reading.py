@@ -13,7 +13,7 @@ from lucene_mles.adapters.opensearch.server import Json, index_named
 from lucene_mles.adapters.opensearch.tags import without_tags
 from lucene_mles.core.documents import Document, clean_id
 from lucene_mles.errors import InputError
-from lucene_mles.readers.fields import Columns, find_fields, missing
+from lucene_mles.readers.fields import Columns, find_fields, missing, require_texts
 from lucene_mles.readers.records import RecordReader
 
 
@@ -67,9 +67,11 @@ class HitReader:
 
     def _choose(self, index: str, mapped: list[str], need_labels: bool) -> None:
         columns, untagged = self._columns, without_tags(mapped)
-        named = (columns.text, columns.title, columns.id, columns.labels)
+        named = (*columns.text_names, columns.id, columns.labels)
         names = tuple(name for name in mapped if name in untagged or name in named)
-        text, title, id, labels = find_fields(names, columns, need_labels)
+        require_texts(columns, names)
+        found = find_fields(names, columns, need_labels)
+        title, id, labels = found.title, found.id, found.labels
         if columns.title and not title:
             raise missing(columns.title, "title", "`Columns(title=...)`", names)
         if need_labels and not labels:
@@ -78,7 +80,7 @@ class HitReader:
                 f"{missing(columns.labels, 'labels', '`Columns(labels=...)`', names)}{note}"
             )
         self._labels[index] = labels = labels if need_labels else ()
-        self._names[index] = list(filter(None, (text, title, columns.id and id, *labels)))
+        self._names[index] = list(filter(None, (*found.text_names, columns.id and id, *labels)))
         self._readers[index] = RecordReader(columns)
 
 

@@ -51,7 +51,7 @@ class Tagger:
         self, model: Categorizer, field: str, columns: Columns, method: str | None, ancestors: bool
     ) -> None:
         self.fields = TagFields.named(field)
-        if {columns.text, columns.title} & set(self.fields):
+        if set(columns.text_names) & set(self.fields):
             raise InputError(
                 f'The tags in "{field}" would replace the text. Use another `field=...`.'
             )

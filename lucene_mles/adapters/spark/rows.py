@@ -7,7 +7,7 @@ from pyspark.sql import Column, DataFrame, functions, types
 
 from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
-from lucene_mles.readers.fields import Columns, find_fields, missing
+from lucene_mles.readers.fields import Columns, find_fields, missing, require_texts
 from lucene_mles.readers.records import RecordReader
 
 WHERE = "The DataFrame"
@@ -33,14 +33,16 @@ def documents_in(records: pa.StructArray, columns: Columns) -> Iterator[Document
 
 
 def _chosen(names: tuple[str, ...], columns: Columns, need_labels: bool) -> list[str]:
-    text, title, id, labels = find_fields(names, columns, need_labels)
+    require_texts(columns, names)
+    found = find_fields(names, columns, need_labels)
+    title, id, labels = found.title, found.id, found.labels
     if columns.title and not title:
         raise missing(columns.title, "title", "`Columns(title=...)`", names)
     if need_labels and not labels:
         raise missing(columns.labels, "labels", "`Columns(labels=...)`", names)
     if need_labels and not id:  # Rows have no order to number them by.
         raise missing(columns.id, "id", "`Columns(id=...)`", names)
-    return list(filter(None, (text, title, id, *labels) if need_labels else (text, title)))
+    return [*found.text_names, *(filter(None, (id, *labels)) if need_labels else ())]
 
 
 def _paths(schema: types.StructType, parents: tuple[str, ...]) -> Iterator[tuple[str, str]]:
