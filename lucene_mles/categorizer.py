@@ -204,13 +204,15 @@ class Categorizer:
     ) -> Evaluation:
         options = with_links(checked_options(method, None, engine, link_model), links)
         with self._engine(options) as predictor:
-            return Evaluation.run(predictor, options, list(documents_of(documents)), threads)
+            return Evaluation.run(
+                predictor, options, list(documents_of(documents, self.fields)), threads
+            )
 
     def test_rules(
         self, rules: RuleSource, documents: Corpus | None = None, *, method: str | None = None
     ) -> list[Effect]:
         """What `set_rules` would fix and break, on these documents or else out of fold."""
-        labelled = None if documents is None else documents_of(documents)
+        labelled = None if documents is None else documents_of(documents, self.fields)
         return preview_rules(
             self.commit, rules_of(rules)[0], checked_options(method).method, labelled
         )
@@ -257,7 +259,9 @@ class Categorizer:
 
     def learn(self, documents: Corpus) -> None:
         """Add examples. A known id is replaced, and a new label becomes a category."""
-        self._store.edit(lambda model: editing.learn(model, documents_of(documents)))
+        self._store.edit(
+            lambda model: editing.learn(model, documents_of(documents, model.examples.fields))
+        )
 
     def forget(self, ids: Iterable[str]) -> None:
         self._store.edit(

@@ -7,12 +7,14 @@ import numpy as np
 from benchmarks import harness
 from benchmarks.harness import Figure
 from lucene_mles import Categorizer, Document, Links
+from lucene_mles.core.options import checked_options
 from lucene_mles.core.ragged import Rows
 from lucene_mles.decision.hits import HitRows
 from lucene_mles.evaluation.measures import Measures, measure
 from lucene_mles.evidence.links.bayesian.inference import posteriors
 from lucene_mles.evidence.links.linkage import lift
-from lucene_mles.evidence.links.neighbourhoods import Neighbourhoods
+from lucene_mles.model import overview
+from lucene_mles.model.inputs import with_links
 
 PAPER_NAMES = {"nb": "NB", "or-gate": "OR"}
 
@@ -53,15 +55,15 @@ def _without_thresholds(
 ) -> Iterator[tuple[str, Measures]]:
     """The paper's own probabilities, uncalibrated, in equation 6; assigned above 0.5."""
     commit = model.commit
-    network, _ = commit.network()
-    around = Neighbourhoods.find([each.id for each in test], links, commit.known_links)
+    network, _ = overview.network(commit)
+    around = model.predictor.neighbourhoods(test, with_links(checked_options(), links))
     lifts = lift(posteriors(network, around.linked_categories("in")).astype(float), network.priors)
-    counts, numbers = commit.counter.count([each.text for each in test]), dict(commit.numbers)
+    batch, numbers = model.predictor.batch(test), dict(commit.numbers)
     truth = Rows.of_sets(
         [[numbers.setdefault(label, len(numbers)) for label in each.labels] for each in test]
     )
     for method, name in PAPER_NAMES.items():
-        log_odds = commit.scorers[method].sums(counts).astype(float)
+        log_odds = commit.sources[method].scores(batch).astype(float)
         if method == "or-gate":
             gate = -np.expm1(-log_odds)
             relative = (gate / gate.max(axis=1, keepdims=True).clip(1e-30)).clip(1e-9, 1 - 1e-9)

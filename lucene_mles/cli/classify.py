@@ -74,11 +74,6 @@ def classify(
         raise InputError("Give a text to categorise, or a file with --input.")
     if text is not None and links_file and not id:
         raise InputError("Links refer to ids: give the text's own with --id.")
-    documents = (
-        reading.corpus([input or "-"], need_labels=False)
-        if text is None
-        else [Document(id or "1", text)]
-    )
     links = reading.links(links_file)
     linked_ids: set[str] = set()
     choices: dict[str, Any] = {
@@ -89,6 +84,11 @@ def classify(
         "ancestors": ancestors,
     }
     with open_model(model) as opened:
+        documents = (
+            reading.corpus([input or "-"], need_labels=False, fields=opened.fields)
+            if text is None
+            else [Document(id or "1", text)]
+        )
         for batch in batches(documents, DOCUMENTS_AT_ONCE):
             results = opened.classify_batch(
                 batch, engine=engine, threads=threads or CORES, **choices

@@ -16,7 +16,7 @@ def learn(reading: Reading, model: Model, corpora: Corpora) -> None:
     with open_model(model) as opened:
         with opened.transaction():  # No other writer comes between `before` and the edit.
             before = opened.commit
-            opened.learn(reading.corpus(corpora, need_labels=True))
+            opened.learn(reading.corpus(corpora, need_labels=True, fields=opened.fields))
         after = opened.commit
     learned = after.changes.learned - before.changes.learned
     replaced = learned - (len(after.examples.slots) - len(before.examples.slots))

@@ -60,7 +60,7 @@ def eval(
     with open_model(model) as opened:
         documents = [
             each
-            for each in reading.corpus(corpora, need_labels=True)
+            for each in reading.corpus(corpora, need_labels=True, fields=opened.fields)
             if each.labels or not labelled
         ]
         evaluations = [

@@ -22,6 +22,7 @@ def info(model: Model, json: Json = False) -> None:
         "categories": f"{about.categories:,}",
         "examples": f"{about.examples:,} ({about.cross_validated:,} cross-validated)",
         "terms": f"{about.terms:,}",
+        "fields": ", ".join(("title", *about.fields, "contents")),
         "concepts": f"{about.concepts:,}",
         "rules": f"{about.rules:,}",
         "links": f"{about.links:,}",

@@ -77,7 +77,9 @@ def preview(
     method = checked_options(method).method
     with open_model(model) as opened:
         rules = checked_rules(opened, file)
-        documents = reading.corpus(corpora, need_labels=True) if corpora else None
+        documents = (
+            reading.corpus(corpora, need_labels=True, fields=opened.fields) if corpora else None
+        )
         effects = preview_rules(opened.commit, rules, method, documents)
         if dropped := opened.rules.rules.keys() - rules.rules.keys():
             say(f"This includes dropping {counted(len(dropped), 'rule')} that the file lacks.")

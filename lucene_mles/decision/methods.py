@@ -1,8 +1,8 @@
 """The methods that a model's sources give, and how each variant of them is thresholded."""
 
-from typing import Any
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 from lucene_mles.core.options import Variant
 from lucene_mles.decision.blend import Blend
@@ -23,5 +23,7 @@ def methods_of(sources: Mapping[str, Source]) -> dict[str, Method]:
 def thresholding_of(variant: Variant) -> Thresholding:
     if variant.link_model == "bn":
         return Thresholding(Scale.ODDS, Blend.thresholding.default, NETWORK_SHRINKAGE)
-    kind: Any = Blend if variant.link_model or variant.method == Blend.name else SOURCES[variant.method]
+    kind: Any = (
+        Blend if variant.link_model or variant.method == Blend.name else SOURCES[variant.method]
+    )
     return kind.thresholding

@@ -1,7 +1,7 @@
 """The interface takes objects or the paths of files. This turns either into the object."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from lucene_mles.evidence.links.graph import Links, LinkSource
 from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.model.link_fitting import LinkPlan
 from lucene_mles.readers.corpus import read_corpus
+from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.vocabularies import read_vocabulary
 from lucene_mles.rules.files import read_rules
 from lucene_mles.rules.rule_set import RuleSet
@@ -22,9 +23,10 @@ Corpus = Location | Iterable[Document | AnalysedBatch]
 RuleSource = RuleSet | Location
 
 
-def documents_of(corpus: Corpus) -> Iterable[Any]:
+def documents_of(corpus: Corpus, fields: Sequence[str] = ()) -> Iterable[Any]:
+    """`fields` are a model's, which a file may have too."""
     if isinstance(corpus, str | os.PathLike):
-        return read_corpus(corpus, need_labels=True)
+        return read_corpus(corpus, columns=Columns(fields=fields), need_labels=True)
     return [corpus] if isinstance(corpus, Document) else corpus
 
 

@@ -11,6 +11,8 @@ from lucene_mles.core.packing import pack, unpack
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.records import Bodies, Record, require_rows, row_records
 from lucene_mles.model.examples import Block
+from lucene_mles.rules.rule_set import RuleSet
+from lucene_mles.rules.terms import with_colons_escaped
 
 _Fields = dict[str, msgspec.Raw]
 _BY_RARITY = "linear margin", "linear saturated", "linear share", "knn saturated", "knn share"
@@ -25,7 +27,7 @@ _BLEND_COLUMNS = [
 
 
 def from_format_1(bodies: Bodies) -> Iterator[tuple[str, int, Any]]:
-    for kind in ("words", "vocabulary", "terms", "examples", "rules"):
+    for kind in ("words", "vocabulary", "terms", "examples"):
         yield from ((kind, number, body) for number, body in bodies[kind].items())
     for kind, number, body in _changed_since_format_1(bodies):
         yield kind, number, pack(body)
@@ -48,6 +50,8 @@ def _changed_since_format_1(bodies: Bodies) -> Iterator[Record]:
     yield from row_records("counts", None, counts, categories)
     yield from row_records("linear.weights", None, linear, categories)
     yield Record("linear.step", 0, categories // 2048 + 1)
+
+    yield Record("rules", 0, with_colons_escaped(unpack(bodies["rules"][0], RuleSet)))
 
     fit = unpack(bodies["fit"][0], _Fields)
     held_out = unpack(fit.pop("held_out"), np.ndarray)

@@ -161,7 +161,7 @@ class Predictor:
     @cached_property
     def _needs_rule(self) -> np.ndarray:
         """Categories that only a rule can make candidates."""
-        return self.matcher.closed | (self.commit.statistics.sizes == 0)
+        return self.matcher.needs_rule | (self.commit.statistics.sizes == 0)
 
     def _ranked(
         self, batch: Batch, options: Options, firings: Firings, depth: int, top: int | None

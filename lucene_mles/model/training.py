@@ -100,7 +100,7 @@ def problems_of(
     rules: RuleSet, origin: str, taxonomy: Taxonomy, config: IndexConfig, fields: tuple[str, ...]
 ) -> list[Problem]:
     names = dict(zip(taxonomy.ids, taxonomy.names, strict=True)) if rules.rules else {}
-    return check_rules(rules, analyzer_for(config), taxonomy.numbers, origin, names)
+    return check_rules(rules, analyzer_for(config), taxonomy.numbers, origin, names, fields)
 
 
 def require_sound(problems: list[Problem]) -> None:

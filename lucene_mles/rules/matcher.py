@@ -71,8 +71,8 @@ class Matcher:
         firsts = self._link(circuits)
         numbers = np.array([category_numbers[category] for category in self._rules], np.int64)
         self._nodes[firsts + OWNER, INITIAL] = numbers
-        self.closed = np.zeros(category_count, bool)
-        self.closed[numbers] = self._nodes[firsts + CLOSED, INITIAL]
+        self.needs_rule = np.zeros(category_count, bool)
+        self.needs_rule[numbers] = self._nodes[firsts + CLOSED, INITIAL]
 
     def match(self, counts: TermCounts, texts: Sequence[Text]) -> Firings:
         """Reads a text only for phrases, prefixes and exact terms that counts cannot rule out."""

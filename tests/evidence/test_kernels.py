@@ -7,13 +7,12 @@ from scipy.sparse import csr_array, random_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
-from lucene_mles.core import ragged
 from lucene_mles.core.logistic import fit_logistic
 from lucene_mles.core.postings import Postings
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.selection import best_entries
 from lucene_mles.evidence.linear import svm
-from lucene_mles.evidence.linear import training as linear_training
+from lucene_mles.evidence.linear import training as training
 
 SEEDS = st.integers(0, 10_000)
 
@@ -67,13 +66,11 @@ def test_training_against_a_shortlist_ranks_as_training_against_all(monkeypatch)
     members = Rows.of_sets([np.flatnonzero(topics == topic) for topic in range(150)])
 
     def best_topics():
-        weights = ragged.stack(
-            list(linear_training.train_weights(vectors, 900, members, np.arange(150)))
-        )
+        weights = training.train_weights(vectors, 900, members, np.arange(150))
         return Postings.invert(weights, 900).multiply(vectors).argmax(axis=1)
 
     against_all = best_topics()
-    monkeypatch.setattr(linear_training, "NEGATIVES_IN_ALL", 0)
+    monkeypatch.setattr(training, "NEGATIVES_IN_ALL", 0)
     assert (against_all == topics).mean() > 0.95
     assert (best_topics() == against_all).mean() > 0.98
 

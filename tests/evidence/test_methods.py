@@ -76,6 +76,8 @@ def test_raw_scores_equal_the_reference_on_both_engines(corpus, first, texts, si
                 ({"engine": "lucene"}, lambda *pair: reference.knn(*pair, size)),
                 ({"method": "nb"}, reference.nb),
                 ({"method": "or-gate"}, reference.or_gate),
+                ({"method": "nb", "engine": "lucene"}, reference.nb),
+                ({"method": "or-gate", "engine": "lucene"}, reference.or_gate),
             ):
                 expected = {category: formula(text, category) for category in reference.meta}
                 assert model.raw_scores(text, **choice) == pytest.approx(expected, abs=2e-5)

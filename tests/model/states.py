@@ -19,7 +19,7 @@ def state(model):
     commit = model.commit
     return {
         "examples": {
-            id: [commit.examples.text(slot), sorted(commit.document(slot).labels)]
+            id: [commit.examples.document(slot).text, sorted(commit.document(slot).labels)]
             for id, slot in commit.examples.slots.items()
         },
         "names": {id: commit.taxonomy.names[number] for id, number in commit.numbers.items()},

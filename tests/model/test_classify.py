@@ -155,7 +155,7 @@ def test_a_model_remembers_its_language(tmp_path):
     [
         (lambda model: model.classify("x", method="knnn"), 'Did you mean "knn"'),
         (lambda model: model.classify("x", top=0), "from 1 up"),
-        (lambda model: model.classify("x", method="nb", engine="lucene"), '"knn" method only'),
+        (lambda model: model.classify("x", method="linear", engine="lucene"), "knn, nb, or-gate"),
         (lambda model: model.classify(None), "not NoneType"),
         (lambda model: model.classify_batch("one text"), "list of texts"),
         (lambda model: model.classify("x", link_model="bn"), "needs links"),

@@ -10,14 +10,16 @@ import pytest
 
 from lucene_mles import Categorizer, Document, jvm
 from lucene_mles.core import varints
+from lucene_mles.core.options import Variant
 from lucene_mles.core.packing import pack, unpack
-from lucene_mles.decision.methods import scorers_for
+from lucene_mles.core.records import Record
 from lucene_mles.errors import ModelError
+from lucene_mles.evidence.linear.source import Linear
 from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.layout import lucene
 from lucene_mles.lucene.index.reader import CommitReader
-from lucene_mles.lucene.index.writer import CommitWriter, MetaDocument, Record
-from lucene_mles.model import records, store
+from lucene_mles.lucene.index.writer import CommitWriter, IndexedDocument
+from lucene_mles.model import postings, records, store
 from tests.model.states import state
 
 
@@ -89,32 +91,34 @@ def test_a_newer_lucene_is_named_as_the_cause(editable):
         Categorizer.open(editable.path)
 
 
-def _with_statistics(model, **changes):
-    return replace(model, scorers=scorers_for(replace(model.statistics, **changes)))
-
-
 def _inconsistent(model):
-    struct, examples, weights = msgspec.structs.replace, model.examples, model.statistics.weights
-    counts, labels, cuts, trial = examples.counts, examples.labels, model.cuts, model.trials["nb"]
-    yield _with_statistics(model, weights=weights._replace(indices=weights.indices + 10**6))
-    yield _with_statistics(model, weights=weights._replace(indices=-weights.indices))
+    struct, examples, weights = (
+        msgspec.structs.replace,
+        model.examples,
+        model.sources["linear"].weights,
+    )
+    counts, labels, words, nb = examples.counts, examples.labels, examples.words, Variant("nb")
+    for indices in (weights.indices + 10**6, -weights.indices):
+        linear = Linear(model.statistics, weights._replace(indices=indices), 1)
+        yield replace(model, sources=model.sources | {"linear": linear})
+    thresholds, rows = model.thresholds, model.held_out[nb].candidates
+    strangers = model.held_out[nb]._replace(candidates=rows._replace(indices=rows.indices + 1000))
     for change in (
         {"counts": counts._replace(terms=counts.terms + 10**6)},
         {"counts": counts._replace(counts=counts.counts.astype(np.float64))},
         {"labels": labels._replace(indices=labels.indices - 1)},
+        {"words": words._replace(terms=words.terms + 10**6)},
+        {"words": words._replace(starts=words.starts[::-1])},
+        {"words": words._replace(spellings=b"more " + words.spellings)},
     ):
         yield replace(model, examples=replace(examples, **change))
+    yield model.with_taxonomy([model.categories[0]] * len(model.categories))
     for change in (
-        {"categories": [model.categories[0]] * len(model.categories)},
-        {"words": model.words._replace(terms=model.words.terms + 10**6)},
-        {"words": model.words._replace(starts=model.words.starts[::-1])},
-        {"words": model.words._replace(spellings=b"more " + model.words.spellings)},
-        {"fit": struct(model.fit, held_out=model.fit.held_out + 1000)},
-        {"fit": struct(model.fit, parameters=model.fit.parameters | {"blend": np.zeros(1)})},
-        {"fit": struct(model.fit, parameters={})},
-        {"cuts": cuts | {"nb": struct(cuts["nb"], thresholds=np.zeros(1, np.float32))}},
-        {"cuts": {}},
-        {"trials": model.trials | {"nb": trial._replace(rows=trial.rows + 1000)}},
+        {"fit": struct(model.fit, calibrations=model.fit.calibrations | {"blend": {}})},
+        {"fit": struct(model.fit, calibrations={})},
+        {"thresholds": thresholds | {nb: struct(thresholds[nb], levels=np.zeros(1, np.float32))}},
+        {"thresholds": {}},
+        {"held_out": model.held_out | {nb: strangers}},
     ):
         yield replace(model, **change)
 
@@ -127,28 +131,30 @@ def test_arrays_that_do_not_fit_together_are_refused(editable):
 
 
 def test_records_that_are_missing_or_malformed_are_refused(editable):
-    sound = list(records.changed_records(None, editable.commit))
-    for key in ("settings/0", "words/0", "terms/0", "examples/0", "examples/1", "category/1"):
-        data, (kind, number) = dict(sound)[key], key.split("/")
-        for bad in (data[:-3], pack((kind, int(number), [1, 2])), pack(("other", 0, 0))):
-            _overwrite(editable.path, [Record(key, bad)])
+    sound = {each[:2]: each for each in records.changed_records(None, editable.commit)}
+    kinds = "settings", "words", "terms", "categories", "examples", "counts", "linear.weights"
+    for key in (*((kind, 0) for kind in kinds), ("examples", 1), ("held-out.nb", 0)):
+        for bad in (msgspec.Raw(pack(sound[key].body)[:-3]), [1, 2], None):
+            _overwrite(editable.path, [Record(*key, bad)])
             with pytest.raises(ModelError, match="is damaged"):
                 Categorizer.open(editable.path)
-        _overwrite(editable.path, [Record(key, data)])
+        _overwrite(editable.path, [sound[key]])
     Categorizer.open(editable.path).close()
 
 
 def test_check_notices_what_disagrees_and_refit_mends_it(editable):
     editable.refit()  # After which terms keep their numbers through further refits.
     model = editable.commit
-    first, meta = next(records.changed_meta_documents(None, model)), model.statistics.meta_documents
-    doubled = _with_statistics(model, meta_documents=meta._replace(values=meta.values * 2))
+    first, meta = next(postings.changed_documents(None, model)), model.statistics.meta_documents
+    statistics = replace(model.statistics, meta_documents=meta._replace(values=meta.values * 2))
+    lines = first.postings["contents"]
     for stored, meta_document, message in [
-        (model, first._replace(postings=first.postings.partition("\n")[2]), "the postings"),
-        (model, first._replace(postings=first.postings + "stranger"), "the postings"),
-        (model, MetaDocument(first.number, "", ""), "its meta-documents"),
-        (model, MetaDocument(999, "extra", "wheat"), "its meta-documents"),
-        (doubled, first, "the examples"),
+        (model, first._replace(postings={"contents": lines.partition("\n")[2]}), "the postings"),
+        (model, first._replace(postings={"contents": lines + "stranger"}), "the postings"),
+        (model, first._replace(postings={}), "its meta-documents"),
+        (model, IndexedDocument("x", "extra", 999, {"contents": "wheat"}), "its meta-documents"),
+        (model, IndexedDocument("x", " x", postings.ADDED, {"totals": "wheat"}), "the examples"),
+        (replace(model, statistics=statistics), first, "the examples"),
     ]:
         _overwrite(editable.path, records.changed_records(model, stored), [meta_document])
         with pytest.raises(ModelError, match=f"disagree with {message}"):

@@ -24,7 +24,7 @@ def _assigned(model, text, method=None):
 
 
 def _retrained(before, after):
-    old, new = before.statistics.weights, after.statistics.weights
+    old, new = (each.sources["linear"].weights for each in (before, after))
     return {after.categories[at] for at in ragged.changed_rows(ragged.padded(old, new.size), new)}
 
 

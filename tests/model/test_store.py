@@ -1,16 +1,15 @@
 import os
 import shutil
-from contextlib import closing
 
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
 from lucene_mles import Categorizer, Document
+from lucene_mles.core.options import checked_options
 from lucene_mles.core.postings import Postings
 from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError, ModelError
-from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.lucene.index.writer import KEPT_VERSIONS
 from lucene_mles.model import store
 from lucene_mles.model.overview import directory_bytes
@@ -21,7 +20,7 @@ BEE = Document("bee", "honey and hives", ["bees"])
 
 
 def _version(path):
-    with closing(store.Store(path, 0)) as opened:
+    with Categorizer.open(path) as opened:
         return opened.version
 
 
@@ -29,7 +28,7 @@ def test_a_version_names_one_commit_wherever_it_is_copied(editable, news_model, 
     assert _version(editable.path) == _version(news_model.path)
     with Categorizer.open(shutil.copytree(editable.path, tmp_path / "twin")) as twin:
         twin.learn([BEE])
-    with closing(store.Store(editable.path, 0)) as watcher:
+    with Categorizer.open(editable.path) as watcher:
         editable.learn([BEE])
         assert watcher.version == _version(editable.path)
     assert len({_version(each.path) for each in (editable, twin, news_model)}) == 3
@@ -80,8 +79,8 @@ def test_a_reader_reads_only_what_an_edit_changed(editable):
 def test_a_model_in_use_is_ready_to_answer_when_an_edit_returns(editable):
     editable.classify(PROBE)
     editable.learn([BEE])
-    assert "postings" in vars(editable.commit.scorers["linear"])
-    assert "postings" not in vars(editable.commit.scorers["nb"])
+    assert "postings" in vars(editable.commit.sources["linear"])
+    assert "postings" not in vars(editable.commit.sources["nb"])
 
 
 def test_many_edits_neither_pile_up_nor_lose_a_reader_that_slept(editable, news):
@@ -157,7 +156,7 @@ def test_training_leaves_other_things_alone(editable, tmp_path):
     for path in (tmp_path / "notes", tmp_path / "notes" / "_a.txt"):
         with pytest.raises(InputError, match="left alone"):
             Categorizer.train(path, [BEE], overwrite=True)
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         Categorizer.train(editable.path, [BEE])
 
 
@@ -171,10 +170,10 @@ def test_training_takes_over_what_an_interrupted_one_left(tmp_path):
 
 
 def test_a_closed_model_says_so_and_holds_no_files(editable):
-    with editable._store.pinned() as (_, reader):
+    with editable._store.on_lucene() as predictor:
+        reader = editable._store._opened.reader
         editable.close()
-        assert isinstance(reader, CommitReader)
-        assert reader.category_numbers()
+        assert predictor.classify([PROBE], checked_options(engine="lucene"))[0]
     assert reader.lucene.getRefCount() == 0
     for use in (lambda: editable.classify(PROBE), lambda: editable.learn([BEE])):
         with pytest.raises(ModelError, match="has been closed"):

@@ -102,8 +102,8 @@ def test_near_copies_share_a_fold_and_large_jobs_run_fewer_folds(tmp_path, monke
     ]
     with Categorizer.train(tmp_path, documents) as model:
         commit = model.commit
-    assigned = folds.assign_folds(commit.examples, commit.dictionary, 3)
+    assigned = folds.assign_folds(commit.examples, 3)
     assert (assigned[::2] == assigned[1::2]).all()
     assert set(assigned) == set(range(5))
     monkeypatch.setattr(folds, "MOST_HELD_OUT", 80)
-    assert set(folds.assign_folds(commit.examples, commit.dictionary, 3)) == {folds.NEVER, 0, 1}
+    assert set(folds.assign_folds(commit.examples, 3)) == {folds.NEVER, 0, 1}

@@ -27,7 +27,7 @@ class Bench:
     def outcomes(self, texts, stored=None):
         """For each text, every category's verdict and boost."""
         firings = self.matcher.match(self.count(texts), texts if stored is None else stored)
-        defaults = [(VETO if closed else PASS, 1.0) for closed in self.matcher.closed]
+        defaults = [(VETO if closed else PASS, 1.0) for closed in self.matcher.needs_rule]
         rows = []
         for start, stop in zip(firings.indptr, firings.indptr[1:], strict=False):
             row = list(defaults)

@@ -75,7 +75,7 @@ def test_firings_and_findings_agree_with_the_reference(bench, rules, texts):
     rules = {f"c{number}": rule for number, rule in enumerate(rules)}
     one = bench(rules, known=["other", "bank"])
     closed = [bool(r.positive or r.require or r.action == "reject") for r in rules.values()]
-    assert one.matcher.closed.tolist() == [False, *closed]
+    assert one.matcher.needs_rule.tolist() == [False, *closed]
     for text, row in zip(texts, one.outcomes(texts), strict=True):
         for category, rule in rules.items():
             verdict, boost = reference(rule, text, one.analyzer)
@@ -221,7 +221,7 @@ def test_an_edit_analyses_only_the_rules_that_it_touches(monkeypatch):
 
 def test_rules_for_categories_that_the_model_lacks_are_left_out():
     compiled = compile_rules(RuleSet({"gone": Rule(action="reject")}), analyzer_for(IndexConfig()))
-    assert Matcher(compiled, TermDictionary(), {"a": 0}, 1).closed.tolist() == [False]
+    assert Matcher(compiled, TermDictionary(), {"a": 0}, 1).needs_rule.tolist() == [False]
 
 
 def test_threads_share_a_matcher(bench):

@@ -25,6 +25,8 @@ class Question(Choices):
     """Without `top`, the answer lists the assigned categories, which may be none."""
 
     text: str
+    title: str | None = None
+    fields: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 class Text(msgspec.Struct):
@@ -33,7 +35,7 @@ class Text(msgspec.Struct):
     text: str
     id: str | int | None = None
     title: str | None = None
-    fields: dict[str, str] = {}
+    fields: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 class Batch(Choices):
@@ -44,6 +46,8 @@ class Why(ByMethod):
     """With `category`: why, or why not, that one. `vetoed` adds likely ones that rules stopped."""
 
     text: str
+    title: str | None = None
+    fields: dict[str, str] = msgspec.field(default_factory=dict)
     category: str | None = None
     top: Top | None = None
     vetoed: bool = False
@@ -71,6 +75,11 @@ class Explanations(msgspec.Struct):
     explanations: list[Explanation]
 
 
+def _document(given: Question | Text | Why) -> str | Document:
+    is_bare = given.title is None and not given.fields
+    return given.text if is_bare else Document("", given.text, (), given.title, "", given.fields)
+
+
 def _is_quick(model: ServedModel, body: Question | Batch) -> bool:
     texts = len(body.documents) if isinstance(body, Batch) else 1
     return not body.explain and model.current.is_quick(texts, body.method, body.top, body.ancestors)
@@ -80,7 +89,7 @@ def _is_quick(model: ServedModel, body: Question | Batch) -> bool:
 def classify(model: ServedModel, body: Question) -> Answer:
     """Categorise one text."""
     current = model.current
-    (result,) = _results(current, [""], [body.text], body)
+    (result,) = _results(current, [""], [_document(body)], body)
     return Answer(current.version, result.categories, result.explanations)
 
 
@@ -89,7 +98,7 @@ def classify_batch(model: ServedModel, body: Batch) -> Answers:
     """Categorise many texts, all by one commit."""
     current, documents = model.current, body.documents
     ids = [str(at if each.id is None else each.id) for at, each in enumerate(documents, 1)]
-    texts = [Document("", each.text, title=each.title, fields=each.fields) for each in documents]
+    texts = list(map(_document, documents))
     return Answers(current.version, _results(current, ids, texts, body))
 
 
@@ -97,13 +106,14 @@ def classify_batch(model: ServedModel, body: Batch) -> Answers:
 def explain(model: ServedModel, body: Why) -> Explanations:
     """Give the words and rules behind each hit, or else behind the nearest miss.
 
-    Spans count Unicode code points, not bytes or UTF-16 units.
+    Spans count Unicode code points, not bytes or UTF-16 units, in the title, the fields and the
+    text, joined by line feeds.
     """
     current = model.current
-    (explanations,) = current.explain([body.text], body.method, body.top, body.category)
+    (explanations,) = current.explain([_document(body)], body.method, body.top, body.category)
     if body.vetoed:
         listed = {each.id for each in explanations}
-        vetoes = explain_vetoes(current.predictor, body.text, checked_options(body.method))
+        vetoes = explain_vetoes(current.predictor, _document(body), checked_options(body.method))
         explanations += [why for why in vetoes if why.id not in listed]
     return Explanations(current.version, explanations)
 

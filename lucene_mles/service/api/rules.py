@@ -105,7 +105,7 @@ def preview_rule(model: ServedModel, body: Draft) -> Preview:
     own = rules.only([id])
     used = {name for rule in own.rules.values() for name in rule.list_names()}
     own = RuleSet(own.rules, {name: rules.lists[name] for name in used & rules.lists.keys()})
-    problems = check_rules(own, commit.analyzer, [id], "The rule")
+    problems = check_rules(own, commit.analyzer, [id], "The rule", fields=commit.examples.fields)
     errors = [each.message for each in problems if each.is_error]
     warnings = [each.message for each in problems if not each.is_error]
     effects = [] if errors else preview_rules(commit, rules, body.method)
