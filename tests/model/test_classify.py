@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lucene_mles.scoring import method as method_module
 
 from lucene_mles import Categorizer, Document, MlesError, Rule, RuleSet
 from lucene_mles.core.options import METHODS
+from lucene_mles.evidence import method as method_module
 
 every_method = pytest.mark.parametrize("method", METHODS)
 GRAIN = "Farmers expect a large wheat harvest and cheaper grain"

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lucene_mles import Categorizer, Document, jvm
+from lucene_mles.core.options import checked_options
 from lucene_mles.errors import ConflictError
 from lucene_mles.lucene.index.writer import CommitWriter
 from lucene_mles.rules.rule_set import Rule
@@ -112,10 +113,11 @@ def test_readers_answer_while_a_writer_is_stuck_in_java(editable, monkeypatch):
 
 
 def test_a_long_lucene_search_holds_up_neither_writers_nor_readers(editable):
-    with editable._store.pinned() as (model, reader), ThreadPoolExecutor(1) as pool:
+    with editable._store.on_lucene() as pinned, ThreadPoolExecutor(1) as pool:
         pool.submit(_edit, editable, 1).result(PATIENCE)
         assert "bees1" in dict(pool.submit(answer, editable, "lucene").result(PATIENCE))
-        assert sorted(reader.category_numbers().values()) == list(model.numbers.values())
+        (hits,) = pinned.classify(["wheat"], checked_options(engine="lucene", top=99))
+        assert {hit.id for hit in hits} == pinned.commit.numbers.keys() - {"bees1"}
 
 
 def test_a_second_writer_is_told_when_it_will_not_wait(editable):

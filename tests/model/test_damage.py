@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from lucene_mles import Categorizer, Document, jvm
+from lucene_mles import Categorizer, Rule, jvm
 from lucene_mles.core import varints
 from lucene_mles.core.options import Variant
 from lucene_mles.core.packing import pack, unpack
@@ -40,7 +40,7 @@ def _damages(data, chance):
 
 
 def test_damage_to_any_file_is_refused_as_damage(editable):
-    editable.learn([Document("bee", "honey", ["bees"])])
+    editable.set_rule("farming", Rule(negative=("honey",)))
     editable.close()
     files = sorted(file for file in editable.path.iterdir() if file.name != "write.lock")
     assert {".cfs", ".cfe", ".si", ".liv", ""} <= {file.suffix for file in files}

@@ -9,8 +9,8 @@ from lucene_mles.core import ragged
 from lucene_mles.core.options import METHODS
 from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.errors import ConflictError, InputError, NotFoundError
+from lucene_mles.evidence.linear.source import RIVALS
 from lucene_mles.lucene.analysis.terms import TermCounts
-from lucene_mles.model import editing
 from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from tests.model.states import PROBE, state, state_on_disk
@@ -51,7 +51,7 @@ def test_an_edit_retrains_only_the_categories_that_it_touches(tmp_path):
             before = model.commit
             edit()
             assert _retrained(before, model.commit) == touched
-            assert len(touched) <= editing.RIVALS
+            assert len(touched) <= RIVALS
 
 
 @pytest.mark.parametrize("method", METHODS)

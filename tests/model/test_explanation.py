@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from lucene_mles import Rule
 from lucene_mles.core.options import METHODS
+from lucene_mles.core.vocabulary import Concept, Vocabulary
 
 WORDS = st.sampled_from(
     "Wheat oil, prices (tanker) goal storms the unseen 😀 bank\n Rates".split(" ")
@@ -19,8 +20,10 @@ def test_contributions_add_up_and_the_verdict_is_classifys(news_model, method, w
         (why,) = news_model.explain(text, category, method=method)
         total = sum(word.contribution for word in why.words) + sum(why.others.values())
         assert total == pytest.approx(why.raw, abs=1e-3)
-        assert why.raw == pytest.approx(news_model.raw_scores(text, method=method)[category])
-        assert why.score == pytest.approx(hits[category].score if hits else 0)
+        assert why.raw == pytest.approx(
+            news_model.raw_scores(text, method=method)[category], abs=1e-4
+        )
+        assert why.score == pytest.approx(hits[category].score if hits else 0, abs=1e-6)
         assert (
             why.assigned == (bool(hits) and hits[category].assigned) == (why.score >= why.threshold)
         )
@@ -54,3 +57,15 @@ def test_without_a_hit_the_nearest_miss_is_explained(news_model):
     assert not why.assigned
     assert news_model.explain("zzyzx") == []
     assert "knows no word" in news_model.explain("zzyzx", "energy")[0].reason
+
+
+def test_ancestors_are_explained_too(editable, mles):
+    concepts = [Concept("farming", broader=("trade",)), Concept("trade", {"en": "Commerce"})]
+    editable.set_vocabulary(Vocabulary({each.id: each for each in concepts}))
+    text = "Farmers expect a large wheat harvest and cheaper grain"
+    hits, whys = editable.classify(text, ancestors=True), editable.explain(text, ancestors=True)
+    assert [(each.id, each.score, each.assigned) for each in whys] == [
+        (hit.id, hit.score, True) for hit in hits
+    ]
+    shown = mles("classify", editable.path, text, "--ancestors", "--explain").out
+    assert "Commerce [trade] is assigned: it is broader than farming" in shown

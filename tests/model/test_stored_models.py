@@ -13,7 +13,7 @@ import pytest
 
 from lucene_mles import Categorizer, Document, Rule, read_corpus
 from lucene_mles.cli.demo import SAMPLE
-from lucene_mles.core.options import LINK_MODELS, METHODS
+from lucene_mles.core.options import LINK_MODELS, LUCENE_METHODS, METHODS
 from lucene_mles.lucene.index.layout import FORMAT
 
 STORED = Path(__file__).with_name("stored")
@@ -48,6 +48,16 @@ def test_a_stored_model_answers_as_it_did_and_can_be_edited(folder, tmp_path):
     scores, contents = json.loads((folder / "expected.json").read_text("utf-8"))
     with Categorizer.open(shutil.copytree(folder / "model", tmp_path / "model")) as model:
         assert answers(model) == (pytest.approx(scores, abs=1e-4), contents)
+        assert model.check()
+        for method in LUCENE_METHODS:
+            compiled = model.raw_scores(TEXTS[0], method=method)
+            assert model.raw_scores(TEXTS[0], method=method, engine="lucene") == pytest.approx(
+                compiled, abs=1e-4
+            )
+        model.set_rule("football", Rule(negative=("chess",)))
+        model.set_rule("football", None)
+    with Categorizer.open(tmp_path / "model") as model:
+        assert answers(model)[0] == pytest.approx(scores, abs=1e-4)
         assert model.check()
         model.learn([Document("later", "Vanilla pods from the islands", ["vanilla"])])
         model.refit()

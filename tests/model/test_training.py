@@ -4,6 +4,7 @@ import pytest
 
 from lucene_mles import Categorizer, Document, MlesError, Rule, RuleSet
 from lucene_mles.core.vocabulary import Concept, Vocabulary
+from lucene_mles.errors import InputError
 from lucene_mles.model import folds
 
 VOCABULARY = Vocabulary(
@@ -107,3 +108,30 @@ def test_near_copies_share_a_fold_and_large_jobs_run_fewer_folds(tmp_path, monke
     assert set(assigned) == set(range(5))
     monkeypatch.setattr(folds, "MOST_HELD_OUT", 80)
     assert set(folds.assign_folds(commit.examples, 3)) == {folds.NEVER, 0, 1}
+
+
+def test_fields_and_titles_are_kept_through_edits_and_refits(tmp_path, mles):
+    corpus, path = tmp_path / "shop.csv", tmp_path / "model"
+    corpus.write_text(
+        "id,Brand,title,details,labels\n"
+        '1,Acme,,"oil can\nfor hinges",tools\n2,Bolt,"Olive\noil",like acme but fresh,food\n'
+    )
+    assert (
+        mles("train", path, corpus, "--text-column", "Brand", "--text-column", "details").code == 0
+    )
+    with Categorizer.open(path) as model:
+        model.add_category("branded")
+        model.add_category("titled")
+        model.set_rules(
+            RuleSet({"branded": Rule(include="brand:acme"), "titled": Rule(include="title:oil")})
+        )
+        model.refit()
+        assert model.commit.document(1).fields == {
+            "Brand": "Bolt",
+            "details": "like acme but fresh",
+        }
+        with pytest.raises(InputError, match="brand"):
+            model.set_rule("food", Rule(relevant=("brnd:bolt",)))
+    first, second = mles("classify", path, "--input", corpus).out.splitlines()
+    assert ("branded" in first, "titled" in first) == (True, False)
+    assert ("branded" in second, "titled" in second) == (False, True)

@@ -105,9 +105,8 @@ def _postings(leaf: JavaObject, field: str) -> tuple[list[str], Rows]:
         if (terms := leaf.terms(field)) is None:
             return [], Rows.of([], np.int32)
         walk, out = terms.iterator(), lucene("store.ByteBuffersDataOutput")()
-        names = java("java.util.StringJoiner")(
-            "\n", " ", ""
-        )  # pyjnius would drop a leading U+FEFF.
+        names = java("java.util.StringJoiner")("\n", signature="(Ljava/lang/CharSequence;)V")
+        names.add("")  # pyjnius would drop a leading U+FEFF.
     handles.evaluate(_postings_loop(), walk, out, names)
     with jvm.exclusive():
         data, spelt = out.toArrayCopy().tostring(), names.toString()

@@ -1,0 +1,62 @@
+"""A guard against changes that cost accuracy, on a seeded corpus with overlapping categories."""
+
+import numpy as np
+import pytest
+
+from lucene_mles import Categorizer, Document
+from lucene_mles.core.options import METHODS
+
+CATEGORIES, WORDS = 40, 3000
+# Micro-F1 on documents and P@1 on four-word queries, each a little under what is measured.
+FLOORS = {
+    "blend": (0.9, 0.6),
+    "knn": (0.87, 0.57),
+    "linear": (0.88, 0.57),
+    "nb": (0.77, 0.6),
+    "or-gate": (0.77, 0.53),
+}
+
+
+def generated(count, length, seed):
+    """Categories and words are Zipfian, and a third of a text's words come from its categories."""
+    topics = np.random.default_rng(0).integers(50, 700, (CATEGORIES, 25))
+    chance = np.random.default_rng(seed)
+
+    def zipf(size, draws):
+        weights = 1 / np.arange(2, size + 2)
+        return chance.choice(size, draws, p=weights / weights.sum())
+
+    for number in range(count):
+        labels = np.unique(zipf(CATEGORIES, chance.choice([1, 1, 2, 3])))
+        topical = topics[chance.choice(labels, length), zipf(25, length)]
+        words = np.where(chance.random(length) < 1 / 3, topical, zipf(WORDS, length))
+        yield Document(
+            str(number), " ".join(f"w{word}" for word in words), [f"c{at}" for at in labels]
+        )
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    with Categorizer.train(tmp_path_factory.mktemp("generated"), generated(1200, 40, 1)) as model:
+        yield model
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_accuracy_holds(model, method):
+    documents, queries = (
+        model.evaluate(generated(1000, length, 2), method=method).measures for length in (40, 4)
+    )
+    assert documents.micro.f1 >= FLOORS[method][0]
+    assert queries.p_at_1 >= FLOORS[method][1]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_what_is_assigned_does_not_depend_on_top(model, method):
+    texts = list(generated(300, 120, 3))
+
+    def assigned(top):
+        results = model.classify_batch(texts, method=method, top=top)
+        return [{hit.id for hit in hits if hit.assigned} for hits in results]
+
+    assert model.commit.fit.shortlist < 20
+    assert assigned(None) == assigned(20) == assigned(CATEGORIES)
