@@ -16,10 +16,20 @@ from lucene_mles.evidence.links.bayesian.export import to_pgmpy
 from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
-from lucene_mles.lucene.index.reader import CommitReader
-from lucene_mles.model import editing, overview, store, training
+from lucene_mles.model import (
+    creating,
+    editing,
+    erasing,
+    history,
+    log,
+    overview,
+    store,
+    training,
+    versions,
+)
 from lucene_mles.model.checking import check_commit
 from lucene_mles.model.commit import Commit
+from lucene_mles.model.differences import Difference, difference
 from lucene_mles.model.explanation import Explanation, explain
 from lucene_mles.model.inputs import (
     Corpus,
@@ -31,6 +41,7 @@ from lucene_mles.model.inputs import (
     vocabulary_of,
     with_links,
 )
+from lucene_mles.model.log import Entry
 from lucene_mles.model.lucene_engine import LuceneKnn
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Hit, Results
@@ -80,12 +91,16 @@ class Categorizer:
         def build() -> Commit:
             return training.train(examples, settings, vocabulary, rule_set, origin, plan, progress)
 
-        return cls(store.create(Path(path), overwrite, wait, build))
+        return cls(creating.create(Path(path), overwrite, wait, build))
 
     @classmethod
-    def open(cls, path: Location, *, wait: float = WRITER_WAIT) -> Self:
-        """An edit waits up to `wait` seconds for another writer, then raises `ConflictError`."""
-        return cls(store.Store(Path(path), wait))
+    def open(cls, path: Location, *, version: str | None = None, wait: float = WRITER_WAIT) -> Self:
+        """A `version`, or a path that ends in @VERSION, opens a kept version for reading.
+
+        An edit waits up to `wait` seconds for another writer, then raises `ConflictError`.
+        """
+        home, named = versions.split_version(path)
+        return cls(store.Store(home, wait, version=named if version is None else version))
 
     def close(self) -> None:
         self._store.close()
@@ -248,53 +263,102 @@ class Categorizer:
 
     def check(self) -> int:
         """Raise `ModelError` unless the commit on disk is sound. Returns the number of postings."""
-        with closing(CommitReader(self._store.home)) as reader:
+        versions.require_one_commit(self._store.home)
+        version = self.version if self._store.is_pinned else None
+        with closing(versions.open_version(self._store.home, version)) as reader:
+            log.read_log(reader)
             return check_commit(reader)
+
+    def files(self) -> dict[str, Path]:
+        """The files of this commit alone, by the names that they must have in a copy."""
+        with self._store.held() as opened:
+            return versions.files_of(self._store.home, opened.reader.version)
+
+    # History
+
+    def log(self) -> list[Entry]:
+        """Every commit, newest first."""
+        with self._store.held() as opened:
+            return versions.log_of(opened.reader)
+
+    @property
+    def last_edit(self) -> Entry | None:
+        """The entry of the last commit that was made through this object."""
+        return self._store.committed
+
+    def diff(self, new: "Categorizer") -> Difference:
+        """The categories, rules, examples and settings in which `new` differs from this model."""
+        return difference(self.commit, new.commit)
+
+    def rollback(self, version: str) -> None:
+        """Make a new commit that answers exactly as that version did."""
+        history.rollback(self._store, version)
+
+    def promote(self, target: Location, *, force: bool = False) -> history.Promotion:
+        """Make this state one commit of `target`, unless that would undo edits made there."""
+        return history.promote(self._store, Path(target), force)
 
     # Edits
 
-    def transaction(self) -> AbstractContextManager[None]:
-        """This thread's edits in the block become one commit at its end, or none if it raises."""
-        return self._store.transaction()
+    def transaction(self, *, author: str | None = None) -> AbstractContextManager[None]:
+        """This thread's edits in the block become one commit at its end, or none if it raises.
+
+        The log names `author`, or else the system's user.
+        """
+        return self._store.transaction(author)
 
     def learn(self, documents: Corpus) -> None:
         """Add examples. A known id is replaced, and a new label becomes a category."""
         self._store.edit(
-            lambda model: editing.learn(model, documents_of(documents, model.examples.fields))
+            lambda model: editing.learn(model, documents_of(documents, model.examples.fields)),
+            log.LEARN,
         )
 
-    def forget(self, ids: Iterable[str]) -> None:
-        self._store.edit(
-            lambda model: editing.forget(model, [ids] if isinstance(ids, str) else ids)
-        )
+    def unlearn(self, ids: Iterable[str]) -> None:
+        """Remove examples, as an edit that can be rolled back. `forget` erases them."""
+        listed = [ids] if isinstance(ids, str) else ids
+        self._store.edit(lambda model: editing.forget(model, listed), log.UNLEARN)
+
+    def forget(self, ids: Iterable[str]) -> list[str]:
+        """Erase examples from all the model's files. Returns the versions that went with them."""
+        listed = [ids] if isinstance(ids, str) else ids
+        done = self._store.amend(lambda old, at: erasing.forget(old, listed, at), log.FORGET)
+        return sorted(done.erased_versions)
 
     def set_rules(self, rules: RuleSource) -> None:
         """Replace all the rules with those of a file, a shipped set or a `RuleSet`."""
         rule_set, origin = rules_of(rules)
-        self._store.edit(lambda model: editing.set_rules(model, rule_set, origin))
+        self._store.edit(lambda model: editing.set_rules(model, rule_set, origin), "set rules")
 
     def set_rule(
         self, category: str, rule: Rule | None, *, expected: Rule | EllipsisType | None = ...
     ) -> None:
         """Set or remove one rule. With `expected`, only if that is still the category's rule."""
-        self._store.edit(lambda model: editing.set_rule(model, category, rule, expected))
+        self._store.edit(
+            lambda model: editing.set_rule(model, category, rule, expected), "set rule"
+        )
 
     def set_vocabulary(self, vocab: Vocabulary | Location) -> None:
         """Load a vocabulary, or a new edition of it. Categories keep their ids and training."""
         vocabulary = vocabulary_of(vocab, self.commit.config.language)
-        self._store.edit(lambda model: editing.set_vocabulary(model, vocabulary))
+        self._store.edit(lambda model: editing.set_vocabulary(model, vocabulary), "load vocabulary")
 
     def add_category(self, id: str, name: str | None = None) -> None:
-        self._store.edit(lambda model: editing.add_category(model, id, name))
+        self._store.edit(lambda model: editing.add_category(model, id, name), f"add {id}")
 
     def rename_category(self, old: str, new: str) -> None:
-        self._store.edit(lambda model: editing.rename_category(model, old, new))
+        self._store.edit(
+            lambda model: editing.rename_category(model, old, new), f"rename {old} to {new}"
+        )
 
     def merge_categories(self, source: str, target: str) -> None:
-        self._store.edit(lambda model: editing.merge_categories(model, source, target))
+        self._store.edit(
+            lambda model: editing.merge_categories(model, source, target),
+            f"merge {source} into {target}",
+        )
 
     def remove_category(self, id: str) -> None:
-        self._store.edit(lambda model: editing.remove_category(model, id))
+        self._store.edit(lambda model: editing.remove_category(model, id), f"remove {id}")
 
     def refit(
         self,
@@ -306,7 +370,7 @@ class Categorizer:
     ) -> None:
         """Train afresh on the stored examples, with the stored links unless others are given."""
         plan = link_plan_of(links, link_model, link_direction)
-        self._store.edit(lambda model: training.refit(model, plan, progress))
+        self._store.edit(lambda model: training.refit(model, plan, progress), "refit")
 
     def _classify(self, texts: Sequence[Text], options: Options, threads: int) -> Results:
         if options.engine == "compiled":  # A context manager would cost a short query 3%.

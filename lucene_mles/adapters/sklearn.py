@@ -85,8 +85,8 @@ class MlesClassifier(ClassifierMixin, BaseEstimator):
         state = dict(super().__getstate__())
         if "model_" in state:
             with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-                for file in self.model_.path.iterdir():
-                    archive.write(file, file.name)
+                for name, file in self.model_.files().items():
+                    archive.write(file, name)
             state["model_"] = packed.getvalue()
         return state
 

@@ -6,6 +6,9 @@ _COMMANDS = {
     "Categorizer.train": "train",
     "learn": "learn",
     "refit": "refit",
+    "log": "log",
+    "rollback": "rollback",
+    "promote": "promote",
     "tag_index": "tag",
     "opensearch.tag_index": "opensearch tag",
 }

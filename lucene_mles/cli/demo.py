@@ -1,5 +1,6 @@
 """`mles demo`."""
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -59,7 +60,7 @@ def demo(
 def _copy_samples(folder: Path) -> None:
     samples = sorted(SAMPLE.iterdir())
     for file in samples:
-        if (folder / file.name).exists():
+        if os.path.lexists(folder / file.name):
             raise InputError(f"{folder / file.name} exists already. Choose another directory.")
     folder.mkdir(parents=True, exist_ok=True)
     for file in samples:

@@ -55,7 +55,7 @@ def eval(
     if report:
         from lucene_mles.evaluation.report import require_writable, write_report
 
-        require_writable(report)
+        require_writable(report, [links_file, *corpora])
     links = reading.links(links_file)
     with open_model(model) as opened:
         documents = [

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from lucene_mles.cli.parameters import Json, Model, open_model
 from lucene_mles.cli.terminal import counted, say, show, show_json
+from lucene_mles.core.outputs import require_output
 from lucene_mles.errors import InputError
 
 
@@ -66,6 +67,7 @@ def network(
 
     if file.suffix.lower() not in (".bif", ".svg"):
         raise InputError(f"{file}: the name must end in .bif or .svg.")
+    require_output(file, "the network")
     with open_model(model) as opened:
         learnt, ids = network_of(opened.commit)
     if file.suffix.lower() == ".bif":

@@ -1,6 +1,5 @@
 """`mles rules ...`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +9,8 @@ from lucene_mles.cli import terminal
 from lucene_mles.cli.parameters import Json, Method, Model, Reading, open_model, with_reading
 from lucene_mles.cli.terminal import counted, say, show_json, show_table
 from lucene_mles.core.options import checked_options
+from lucene_mles.core.outputs import require_output
+from lucene_mles.errors import InputError
 
 if TYPE_CHECKING:
     from lucene_mles.categorizer import Categorizer
@@ -51,6 +52,7 @@ def check(model: Model, file: RulesFile) -> None:
 @app.command()
 def show(model: Model, output: Output = None) -> None:
     """Print the model's rules, or export them."""
+    require_rules_output(output)
     with open_model(model) as opened:
         rules = opened.rules
     if not rules.rules:
@@ -104,6 +106,7 @@ def suggest(
     from lucene_mles.tuning.suggestion import suggest_rules, with_suggestions
 
     method = checked_options(method).method
+    require_rules_output(output)
     with open_model(model) as opened:
         commit = opened.commit
         suggestions = suggest_rules(commit, method, category or None)
@@ -157,6 +160,21 @@ def checked_rules(model: "Categorizer", file: str) -> "RuleSet":
     return rules
 
 
+def require_rules_output(output: Path | None) -> None:
+    """Only a rules file is replaced."""
+    from lucene_mles.rules.files import read_rules
+
+    def holds_rules(file: Path) -> bool:
+        try:
+            read_rules(file)
+        except InputError:
+            return False
+        return True
+
+    if output:
+        require_output(output, "the rules", is_earlier=holds_rules)
+
+
 def put_rules(
     rules: "RuleSet", output: Path | None, comments: dict[str, str] | None = None, header: str = ""
 ) -> None:
@@ -165,4 +183,4 @@ def put_rules(
     if output:
         write_rules(output, rules, comments or {}, header)
     else:
-        sys.stdout.buffer.write(format_rules(rules, comments or {}, header).encode())
+        terminal.show_data(format_rules(rules, comments or {}, header).encode())

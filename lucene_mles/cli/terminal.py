@@ -8,12 +8,17 @@ from contextlib import contextmanager
 
 from lucene_mles.cli.advice import in_command_line_terms
 
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# Controls, line separators, and the marks that change the direction of what follows.
+_STEERING = r"\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u206f\ufff9-\ufffb"
+_CONTROLS = re.compile(rf"[\x00-\x09\x0b-\x1f\ud800-\udfff{_STEERING}]")
+_CONTROLS_IN_DATA = re.compile(f"[{_STEERING}]")
 
 
 def visible(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+    """Users' text must not steer the terminal, nor fail on one with a small character set."""
+    text = _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def show(text: str = "") -> None:
@@ -35,8 +40,15 @@ def show_json(records: Iterable[object]) -> None:
     """One line each."""
     import msgspec
 
+    show_data(msgspec.json.Encoder().encode_lines(records))
+
+
+def show_data(data: bytes) -> None:
+    """JSON or TOML, in UTF-8. Controls occur only in strings, where an escape means the same."""
+    if not data.isascii() or b"\x7f" in data:
+        data = _CONTROLS_IN_DATA.sub(lambda at: f"\\u{ord(at[0]):04x}", data.decode()).encode()
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(records))
+    sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
 
 

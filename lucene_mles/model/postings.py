@@ -18,8 +18,8 @@ from lucene_mles.core import ragged
 from lucene_mles.core.ragged import Rows
 from lucene_mles.evidence.statistics import Statistics
 from lucene_mles.lucene.index import layout
+from lucene_mles.lucene.index.documents import IndexedDocument
 from lucene_mles.lucene.index.reader import CommitReader
-from lucene_mles.lucene.index.writer import IndexedDocument
 from lucene_mles.model.commit import Commit
 
 ADDED, TAKEN_OFF = -1, -2  # A tally's number.

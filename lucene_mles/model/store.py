@@ -1,30 +1,30 @@
 """A model's directory: the current commit for readers, and transactions for writers."""
 
 import logging
-import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from lucene_mles import jvm
-from lucene_mles.errors import InputError, MlesError, ModelError
+from lucene_mles.errors import InputError, ModelError
 from lucene_mles.lucene.index.layout import (
-    FORMAT,
     CommitFile,
-    is_unfinished,
     latest_commit,
     latest_commit_file,
 )
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.lucene.index.writer import CommitWriter
 from lucene_mles.model.commit import Commit
+from lucene_mles.model.log import Entry
 from lucene_mles.model.lucene_engine import on_lucene
-from lucene_mles.model.postings import changed_documents
+from lucene_mles.model.pending import Pending
 from lucene_mles.model.predictor import Predictor
-from lucene_mles.model.records import changed_records, read_commit
+from lucene_mles.model.records import read_commit
+from lucene_mles.model.versions import open_version
 
 SECONDS_BETWEEN_LISTINGS = 1.0
 
@@ -62,19 +62,26 @@ class Store:
     """
 
     def __init__(
-        self, path: Path, wait: float, written: dict[str, Predictor] | None = None
+        self,
+        path: Path,
+        wait: float,
+        written: dict[str, Predictor] | None = None,
+        version: str | None = None,
     ) -> None:
-        """`written` are by version, which need not be read again."""
+        """`written` are by version, and need not be read again. With `version`, it stays there."""
         self.path = path
         self.home = path.absolute()
-        self._wait = wait
+        self.is_pinned = version is not None
+        self.committed: Entry | None = None  # The last commit made through this object.
+        self.wait = wait
         self._swap_lock = threading.Lock()
         self._write_lock = threading.RLock()
-        self._pending: Commit | None = None
+        self._pending: Pending | None = None
+        self._base: CommitReader | None = None
         self._is_closed = False
         self._listed = time.monotonic()
         self._complaint = ""
-        self._opened = _load(path, written or {}, None)
+        self._opened = _load(open_version(path, version), written or {}, None)
 
     def current(self) -> Predictor:
         """The newest commit's. While one thread loads that, others go on with the one before."""
@@ -83,24 +90,40 @@ class Store:
     @contextmanager
     def on_lucene(self) -> Iterator[Predictor]:
         """The same on the `lucene` engine, whose reader stays open through any edit."""
+        with self.held() as opened:
+            yield opened.on_lucene
+
+    @contextmanager
+    def held(self) -> Iterator[_Opened]:
+        """The newest commit, whose reader stays open until the block ends."""
         while not (opened := self._newest()).acquire():
             pass
         try:
-            yield opened.on_lucene
+            yield opened
         finally:
             opened.release()
 
-    def edit(self, change: Callable[[Commit], Commit]) -> None:
+    def edit(self, change: Callable[[Commit], Commit], action: str = "edit") -> None:
+        """`action` is for the log, and names no example."""
+        self.amend(lambda pending, _: replace(pending, commit=change(pending.commit)), action)
+
+    def amend(self, change: Callable[[Pending, CommitReader], Pending], action: str) -> Pending:
+        """An edit that needs the history: the reader is of the commit that this one will follow."""
         with self.transaction():
             assert self._pending is not None
-            self._pending = change(self._pending)
+            assert self._base is not None
+            after = change(self._pending, self._base)
+            if after.commit is not self._pending.commit:
+                self._pending = replace(after, actions=(*after.actions, action))
+            return self._pending
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, author: str | None = None) -> Iterator[None]:
         """This thread's edits become one commit, or none if the block raises. May be nested."""
         with self._turn():
             if (before := self._pending) is not None:
                 try:
+                    self._pending = replace(before, author=author or before.author)
                     yield
                 except BaseException:
                     self._pending = before
@@ -109,14 +132,15 @@ class Store:
             if latest_commit(self.home) is None:
                 raise ModelError(f"{self.path} is no longer a model: it was moved or deleted.")
             self._catch_up()  # So that a model which cannot be read is left alone, with its cause.
-            with closing(CommitWriter(self.home, wait=self._wait)) as writer:
-                base = self._catch_up()
-                try:
-                    self._pending = base.commit
-                    yield
-                    self._save(writer, base, self._pending)
-                finally:
-                    self._pending = None
+            with closing(CommitWriter(self.home, wait=self.wait)) as writer:
+                self._catch_up()
+                with self.held() as base:
+                    try:
+                        self._pending, self._base = Pending(base.commit, author=author), base.reader
+                        yield
+                        self._save(writer, base, self._pending)
+                    finally:
+                        self._pending = self._base = None
 
     def close(self) -> None:
         if jvm.is_forked():  # The files are the parent's to close.
@@ -130,28 +154,30 @@ class Store:
     @contextmanager
     def _turn(self) -> Iterator[None]:
         """This process's writers queue here, for as long as they would for another's."""
+        if self.is_pinned:
+            raise InputError(
+                f"{self.path}@{self._opened.reader.version} names a version, which can only be "
+                "read. Edit the model by its own name, or go back to it with `rollback()`."
+            )
         jvm.attach()  # After a fork, the lock may be held by a thread that no longer exists.
-        if not self._write_lock.acquire(timeout=min(max(self._wait, 0), threading.TIMEOUT_MAX)):
-            raise CommitWriter.conflict(self.path, self._wait)
+        if not self._write_lock.acquire(timeout=min(max(self.wait, 0), threading.TIMEOUT_MAX)):
+            raise CommitWriter.conflict(self.path, self.wait)
         try:
             self._require_open()
             yield
         finally:
             self._write_lock.release()
 
-    def _save(self, writer: CommitWriter, base: _Opened, after: Commit) -> None:
-        before = base.commit
-        if after is before:
+    def _save(self, writer: CommitWriter, base: _Opened, pending: Pending) -> None:
+        if pending.commit is base.commit:
             return
-        if after.fit is before.fit and base.reader.format == FORMAT:
-            version = _prepare(writer, before, after, base.reader.versions)
-        else:
-            version = _prepare(writer, None, after, ())
-        predictor = Predictor(after, version)
+        entry = pending.prepare(writer, (base.commit, base.reader))
+        predictor = Predictor(pending.commit, entry.version)
         predictor.take_over(base.predictor)
         with self._swap_lock:
-            writer.commit()
-            self._swap({version: predictor})
+            writer.commit(pending.erased_versions)
+            self.committed = entry
+            self._swap({entry.version: predictor})
 
     def _newest(self) -> _Opened:
         if self._may_be_stale() and self._swap_lock.acquire(blocking=False):
@@ -176,7 +202,7 @@ class Store:
 
     def _swap(self, written: dict[str, Predictor]) -> None:
         old = self._opened
-        self._opened, self._complaint = _load(self.home, written, old), ""
+        self._opened, self._complaint = _load(CommitReader(self.home), written, old), ""
         old.release()
 
     def _may_be_stale(self) -> bool:
@@ -185,6 +211,8 @@ class Store:
         After a failure, the next try waits for that listing too.
         """
         self._require_open()
+        if self.is_pinned:
+            return False
         file = self._opened.reader.file
         if not self._complaint and (file is None or CommitFile.at(file.path) != file):
             return True
@@ -202,34 +230,7 @@ class Store:
             raise ModelError(f"{self.path} has been closed. Open it again with Categorizer.open.")
 
 
-def create(path: Path, overwrite: bool, wait: float, build: Callable[[], Commit]) -> Store:
-    """Claim the directory first, so that a refusal comes before the work and not after it."""
-    _require_room(path, overwrite)
-    is_new = not path.exists()
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ModelError(f"{path} could not be created: {error.strerror}.") from error
-    with closing(CommitWriter(path, wait=wait, create=True)) as writer:
-        _require_room(path, overwrite)  # Another writer may have finished in the meantime.
-        try:
-            commit = build()
-            version = _prepare(writer, None, commit, ())
-            writer.commit()
-        except BaseException:
-            if is_new and latest_commit(path) is None:
-                writer.close()
-                shutil.rmtree(path, ignore_errors=True)
-            raise
-        return Store(path, wait, {version: Predictor(commit, version)})
-
-
-def _prepare(writer: CommitWriter, old: Commit | None, new: Commit, versions: Sequence[str]) -> str:
-    return writer.prepare(changed_records(old, new), changed_documents(old, new), versions)
-
-
-def _load(path: Path, written: dict[str, Predictor], earlier: _Opened | None) -> _Opened:
-    reader = CommitReader(path)
+def _load(reader: CommitReader, written: dict[str, Predictor], earlier: _Opened | None) -> _Opened:
     try:
         if reader.version in written:
             return _Opened(written[reader.version], reader)
@@ -243,24 +244,3 @@ def _load(path: Path, written: dict[str, Predictor], earlier: _Opened | None) ->
     except BaseException:
         reader.close()
         raise
-
-
-def _require_room(path: Path, overwrite: bool) -> None:
-    """Nothing, an empty directory, what an interrupted training left, or a model to overwrite."""
-    if latest_commit(path) is None:
-        is_free = not path.exists() or (path.is_dir() and not any(path.iterdir()))
-        if not is_free and not is_unfinished(path):
-            raise InputError(
-                f"{path} exists and is not a model, so it is left alone. Choose another path."
-            )
-    elif not overwrite:
-        raise InputError(
-            f"{path} exists already. Replace it with `overwrite=True`, or add to it with `learn()`."
-        )
-    else:
-        try:
-            CommitReader(path).close()
-        except MlesError as error:
-            raise ModelError(
-                f"Only a readable model is overwritten; remove this one yourself. {error}"
-            ) from error

@@ -15,6 +15,7 @@ import pytest
 from lucene_mles import Categorizer, Document, jvm
 from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.errors import ModelError
+from lucene_mles.lucene.index import draft, layout
 from lucene_mles.rules.rule_set import Rule
 from tests.model.states import PATIENCE, finish, start, state, state_on_disk
 
@@ -30,8 +31,18 @@ EDITS = {
     "rule": lambda model: model.set_rule("a", Rule(negative=("wheat",))),
     "vocab": lambda model: model.set_vocabulary(Vocabulary({"a": Concept("a", {"en": "Rye"})})),
     "refit": lambda model: model.refit(),
+    "unlearn": lambda model: model.unlearn(["2"]),
+    "rollback": lambda model: model.rollback(model.log()[-1].version),
+    "promote": lambda model: _promote_to(model.path),
 }
 KINDS = ["train", "overwrite", *EDITS]
+
+
+def _promote_to(path):
+    with Categorizer.open(path) as model:
+        first = model.log()[-1].version
+    with Categorizer.open(path, version=first, wait=0) as source:
+        source.promote(path, force=True)
 
 
 def change(kind, path):
@@ -123,21 +134,32 @@ def test_a_killed_writer_leaves_the_old_state_or_the_new(seed, old, states, tmp_
 def test_ctrl_c_after_any_step_leaves_a_model_to_go_on_with(
     kind, old, states, tmp_path, monkeypatch
 ):
-    call, steps = jvm.call_unlocked, ["updateDocument", "flush", "prepareCommit", "commit"]
-    for step in steps:
+    """The last two are the moves into the model's directory, of segments and of the commit."""
+    call, sync, stops = jvm.call_unlocked, draft._sync, []
+    for step in ["updateDocument", "flush", "commit", "rollback", "moved", "published"]:
 
         def interrupted(*arguments, step=step):
             call(*arguments)
-            if arguments[2] == step:
+            if arguments[2] == step and not stops:
+                stops.append(step)
                 raise KeyboardInterrupt
 
+        def interrupted_sync(folder, step=step):
+            sync(folder)
+            is_published = not layout.latest_commit(folder / layout.DRAFT)
+            if step == ("published" if is_published else "moved") and not stops:
+                stops.append(step)
+                raise KeyboardInterrupt
+
+        stops.clear()
         path = tmp_path / step if kind == "train" else shutil.copytree(old, tmp_path / step)
         with monkeypatch.context() as patch:
             patch.setattr(jvm, "call_unlocked", interrupted)
+            patch.setattr(draft, "_sync", interrupted_sync)
             with pytest.raises(KeyboardInterrupt):
                 change(kind, path)
-        assert path.exists() == (kind != "train" or step == "commit")
-        _assert_old_or_new(path, kind, states, step == "commit")
+        assert path.exists() == (kind != "train" or step == "published")
+        _assert_old_or_new(path, kind, states, step == "published")
 
 
 def test_ctrl_c_stops_the_command_without_a_traceback(old, states, tmp_path):

@@ -16,9 +16,10 @@ from lucene_mles.core.records import Record
 from lucene_mles.errors import ModelError
 from lucene_mles.evidence.linear.source import Linear
 from lucene_mles.lucene.index import layout
+from lucene_mles.lucene.index.documents import IndexedDocument
 from lucene_mles.lucene.index.layout import lucene
 from lucene_mles.lucene.index.reader import CommitReader
-from lucene_mles.lucene.index.writer import CommitWriter, IndexedDocument
+from lucene_mles.lucene.index.writer import CommitWriter
 from lucene_mles.model import postings, records, store
 from tests.model.states import state
 

@@ -7,10 +7,11 @@ from scipy.sparse import csr_array
 
 from lucene_mles import Categorizer, Document
 from lucene_mles.core.options import checked_options
+from lucene_mles.core.outputs import LUCENE_MAGIC
 from lucene_mles.core.postings import Postings
 from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError, ModelError
-from lucene_mles.lucene.index.writer import KEPT_VERSIONS
+from lucene_mles.lucene.index.writer import FOLLOWED_VERSIONS
 from lucene_mles.model import store
 from lucene_mles.model.overview import directory_bytes
 from lucene_mles.rules.rule_set import Rule
@@ -86,10 +87,10 @@ def test_a_model_in_use_is_ready_to_answer_when_an_edit_returns(editable):
 def test_many_edits_neither_pile_up_nor_lose_a_reader_that_slept(editable, news):
     size = directory_bytes(editable.path)
     with Categorizer.open(editable.path) as sleeper:
-        for number in range(KEPT_VERSIONS + 2):
+        for number in range(FOLLOWED_VERSIONS + 2):
             editable.learn([news[number % 5]])
         assert state(sleeper) == state(editable)
-    assert directory_bytes(editable.path) < 4 * size
+    assert directory_bytes(editable.path) < 3 * size
     assert len(list(editable.path.iterdir())) < 60
 
 
@@ -161,12 +162,15 @@ def test_training_leaves_other_things_alone(editable, tmp_path):
 
 
 def test_training_takes_over_what_an_interrupted_one_left(tmp_path):
-    for name in ("write.lock", "_0.fdt", "_0_Lucene90FieldsIndex-doc_ids_0.tmp"):
+    (tmp_path / ".mles-draft").mkdir()
+    for name in ("write.lock", ".mles-draft/_0_Lucene90FieldsIndex-doc_ids_0.tmp"):
         (tmp_path / name).touch()
+    (tmp_path / "_0.fdt").write_bytes(LUCENE_MAGIC)
     with pytest.raises(ModelError, match="training has not finished"):
         Categorizer.open(tmp_path)
     Categorizer.train(tmp_path, [BEE]).close()
-    assert not list(tmp_path.glob("*.tmp"))
+    assert not list(tmp_path.glob("*.fdt"))
+    assert not (tmp_path / ".mles-draft").exists()
 
 
 def test_a_closed_model_says_so_and_holds_no_files(editable):

@@ -52,10 +52,8 @@ def _archive(model: Categorizer) -> Path:
         draft = archive.with_suffix(".draft")
         with suppress(FileNotFoundError):
             with ZipFile(draft, "w", strict_timestamps=False) as files:
-                for file in model.path.iterdir():
-                    # Closing any handle of the lock file would release this process's lock.
-                    if file.is_file() and file.name != "write.lock":
-                        files.write(file, file.name)
+                for name, file in model.files().items():
+                    files.write(file, name)
             if model.version == version:
                 return draft.replace(archive)
         draft.unlink()

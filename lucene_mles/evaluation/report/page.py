@@ -1,15 +1,13 @@
 """Filling the template, and writing the file."""
 
-import os
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from importlib.resources import files
-from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from lucene_mles.core.outputs import beginning, require_output, written
 from lucene_mles.errors import InputError
 from lucene_mles.evaluation.evaluation import Evaluation
 from lucene_mles.evaluation.report.curves import Curves
@@ -17,6 +15,7 @@ from lucene_mles.evaluation.report.mistakes import Mistakes
 from lucene_mles.model.inputs import Location
 
 CATEGORIES_SHOWN = 1_000
+_TITLE = b"'\">\n<title>Evaluation"  # With the end of the line before it.
 
 
 def write_report(path: Location, evaluations: Sequence[Evaluation], title: str = "") -> None:
@@ -25,28 +24,15 @@ def write_report(path: Location, evaluations: Sequence[Evaluation], title: str =
         raise InputError("A report needs at least one evaluation.")
     require_writable(path)
     page = _render(evaluations, title)
-    with _writing(path):
-        Path(path).write_text(page, "utf-8", errors="replace")
+    with written(path, "the report") as file:
+        file.write(page.encode(errors="replace"))
 
 
-def require_writable(path: Location) -> None:
-    """Leaves a file that is there as it is, and makes none."""
-    existed = os.path.lexists(path)
-    with _writing(path):
-        Path(path).open("a").close()
-        if not existed:
-            Path(path).unlink()
-
-
-@contextmanager
-def _writing(path: Location) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"{path}: the report cannot be written: {error.strerror}. "
-            "Name a file in a folder that you can write to."
-        ) from None
+def require_writable(path: Location, inputs: Iterable[Location | None] = ()) -> None:
+    """Only an earlier report is replaced."""
+    require_output(
+        path, "the report", inputs=inputs, is_earlier=lambda file: _TITLE in beginning(file)
+    )
 
 
 def _render(evaluations: Sequence[Evaluation], title: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from array import array
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -91,6 +91,17 @@ class Links(msgspec.Struct, dict=True):
         renumbered = np.zeros(len(self.ids), np.int32)
         renumbered[nodes] = np.arange(len(nodes))
         return Links([self.ids[node] for node in nodes], renumbered[sources], renumbered[targets])
+
+    def without(self, ids: Collection[str]) -> "Links":
+        """Nodes keep their numbers. These lose their links, and get an id that no document has."""
+        is_gone = np.array([id in ids for id in self.ids], bool)
+        kept = ~is_gone[self.sources] & ~is_gone[self.targets]
+        names = [f" {node}" if id in ids else id for node, id in enumerate(self.ids)]
+        return Links(names, self.sources[kept], self.targets[kept])
+
+    def pairs(self) -> Iterator[tuple[str, str]]:
+        ends = (map(self.ids.__getitem__, each.tolist()) for each in (self.sources, self.targets))
+        return zip(*ends, strict=True)  # type: ignore[return-value]
 
     def count(self, *known: Collection[str]) -> LinkCounts:
         """Beside the ids of the documents at hand."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lucene_mles import jvm
+from lucene_mles.core.outputs import LUCENE_MAGIC, beginning
 from lucene_mles.errors import ModelError
 from lucene_mles.jvm import JavaObject, java
 
@@ -17,6 +18,7 @@ FORMAT = 2
 # few that it was edited from, newest first.
 FORMAT_KEY = "lucene-mles.format"
 VERSIONS_KEY = "lucene-mles.versions"
+EDIT_KEY, CORRECTION = "lucene-mles.edit", "correction"  # Without this key, a commit has no log.
 
 KEY = "key"  # What a later document replaces this one by.
 ID = "id"  # A meta-document's category, or a record's key after a space.
@@ -24,11 +26,15 @@ CONTENTS = "contents"  # A meta-document's postings.
 NUMBER = "number"  # A meta-document's category number, or a tally's below 0, as a doc value.
 FREQUENCIES, TOTALS, SIZES = "frequencies", "totals", "sizes"  # A tally's postings.
 RECORD = "record"  # A record's bytes after their length, as a doc value.
+LOG = "log"  # Entries of the log, likewise.
 LENGTH_BYTES = 4
 
+LOCK_FILE, DRAFT = "write.lock", ".mles-draft"
+INDEX_FILE = re.compile(r"(pending_)?segments_[0-9a-z]+|_[0-9a-z]+(_[\w-]+)?\.\w+")
+
 _COMMIT = re.compile(r"segments_([0-9a-z]+)")
-_INDEX_FILE = re.compile(r"(pending_)?segments_[0-9a-z]+|_[0-9a-z]+(_[\w-]+)?\.\w+")
-_LOCK_FILE = "write.lock"
+_KEPT = re.compile(r"kept_([0-9a-f]+)\.segments_([0-9a-z]+)")
+_GENERATION_AT = 33  # Where a commit's header has the N of its name, after its length.
 _CHECKSUM_BYTES = 8
 _NEWER_LUCENE = ("IndexFormatTooNew", "Could not load codec", "in the future", "An SPI class")
 
@@ -53,11 +59,42 @@ def lucene(name: str) -> JavaObject:
     return java("org.apache.lucene." + name)
 
 
+def commit_files(path: Path) -> list[Path]:
+    """The `segments_N` files, newest first, found without Java. A user's `segments_old` is none.
+
+    If no file so named begins as it should, they are taken for damaged commits.
+    """
+    names = filter(None, map(_COMMIT.fullmatch, file_names(path)))
+    files = [path / name[0] for name in sorted(names, key=lambda name: -int(name[1], 36))]
+    return (len(files) > 1 and list(filter(is_lucenes, files))) or files
+
+
 def latest_commit(path: Path) -> Path | None:
-    """The newest `segments_N` file, found without Java."""
-    names = filter(None, map(_COMMIT.fullmatch, _file_names(path)))
-    newest = max(names, key=lambda name: int(name[1], 36), default=None)
-    return path / newest[0] if newest else None
+    return next(iter(commit_files(path)), None)
+
+
+def kept_commits(path: Path) -> dict[str, Path]:
+    """The earlier commits' files by version, newest first."""
+    names = filter(None, map(_KEPT.fullmatch, file_names(path)))
+    return {name[1]: path / name[0] for name in sorted(names, key=lambda name: -int(name[2], 36))}
+
+
+def kept_name(version: str, commit: Path) -> str:
+    return f"kept_{version}.{commit.name}"
+
+
+def is_lucenes(file: Path) -> bool:
+    """Whether Lucene wrote it, by its name and its first bytes."""
+    if not INDEX_FILE.fullmatch(file.name) or not file.is_file():
+        return False
+    try:
+        header = beginning(file, 64)
+    except OSError:
+        return False
+    generation = name[1].encode() if (name := _COMMIT.fullmatch(file.name)) else None
+    return header.startswith(LUCENE_MAGIC) and (
+        not generation or header.startswith(bytes([len(generation)]) + generation, _GENERATION_AT)
+    )
 
 
 def latest_commit_file(path: Path) -> CommitFile | None:
@@ -67,8 +104,8 @@ def latest_commit_file(path: Path) -> CommitFile | None:
 
 def is_unfinished(path: Path) -> bool:
     """Whether a directory without a commit holds only what a Lucene writer left there."""
-    names = set(_file_names(path))
-    return _LOCK_FILE in names and all(map(_INDEX_FILE.fullmatch, names - {_LOCK_FILE}))
+    names = set(file_names(path))
+    return LOCK_FILE in names and all(map(INDEX_FILE.fullmatch, names - {LOCK_FILE, DRAFT}))
 
 
 def require_index(path: Path) -> None:
@@ -76,7 +113,7 @@ def require_index(path: Path) -> None:
         return
     if not path.exists():
         raise ModelError(f"{path}: no such model. Make one with `Categorizer.train()`.")
-    if is_unfinished(path):
+    if is_unfinished(path) or kept_commits(path):
         raise ModelError(
             f"{path} has no commit: its training has not finished, or it is damaged and has lost "
             "its segments file. Wait for the training, or run `Categorizer.train()` again."
@@ -102,7 +139,10 @@ def format_and_versions(path: Path, user_data: JavaObject) -> tuple[int, list[st
 
 
 def damaged(path: Path, cause: object) -> ModelError:
-    return ModelError(f"{path} is damaged: {cause}. Restore a copy, or delete it and train again.")
+    return ModelError(
+        f"{path} is damaged: {cause}. Restore a backup with `promote(force=True)`, or delete it "
+        "and train again."
+    )
 
 
 @contextmanager
@@ -132,7 +172,7 @@ def describe(error: JavaObject) -> str:
     return described + ". Give Java more memory with MLES_HEAP" * ("OutOfMemory" in described)
 
 
-def _file_names(path: Path) -> list[str]:
+def file_names(path: Path) -> list[str]:
     try:
         return os.listdir(path)  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError):
@@ -141,11 +181,19 @@ def _file_names(path: Path) -> list[str]:
         raise ModelError(f"{path} cannot be read: {error.strerror}.") from error
 
 
+def file_sizes(path: Path) -> dict[str, int]:
+    sizes = {}
+    for entry in os.scandir(path):
+        with suppress(FileNotFoundError):  # A writer has just replaced it.
+            sizes[entry.name] = entry.stat().st_size
+    return sizes
+
+
 def _first_corrupt_file(path: Path) -> str | None:
     """Every Lucene file, of any version, ends in the CRC-32 of what comes before."""
-    for name in filter(_INDEX_FILE.fullmatch, sorted(_file_names(path))):
+    for name in filter(INDEX_FILE.fullmatch, sorted(file_names(path))):
         with suppress(OSError):
-            data = memoryview((path / name).read_bytes())
+            data = memoryview((path / name).read_bytes() if is_lucenes(path / name) else b"")
             if zlib.crc32(data[:-_CHECKSUM_BYTES]) != int.from_bytes(data[-_CHECKSUM_BYTES:]):
                 return name
     return None

@@ -1,5 +1,6 @@
 """Reading one commit, in bulk."""
 
+import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -9,10 +10,12 @@ import numpy as np
 from lucene_mles import jvm
 from lucene_mles.core import ragged, varints
 from lucene_mles.core.ragged import Rows
+from lucene_mles.errors import ModelError
 from lucene_mles.jvm import JavaObject, java
 from lucene_mles.lucene import handles
 from lucene_mles.lucene.handles import argument, call, constant, repeat, routine
 from lucene_mles.lucene.index import layout
+from lucene_mles.lucene.index.commits import segment_infos
 from lucene_mles.lucene.index.layout import lucene
 
 NO_NUMBER = -(2**31)
@@ -21,28 +24,33 @@ _SEGMENT_READER = "org.apache.lucene.index.SegmentReader"
 
 
 class CommitReader:
-    """The newest commit when it was made. Later commits do not disturb it.
+    """The newest commit when it was made, or the one in `file`. Later commits do not disturb it."""
 
-    `file` is None if the commit was superseded while it was being opened.
-    """
-
-    def __init__(self, path: Path) -> None:
-        layout.require_index(path)
-        self.path = path
-        file = layout.latest_commit_file(path.absolute())
-        with layout.reading(path), jvm.exclusive():
-            self._directory = lucene("store.FSDirectory").open(jvm.java_path(path))
-            self.lucene = lucene("index.DirectoryReader").open(self._directory)
+    def __init__(self, path: Path, file: Path | None = None) -> None:
+        self.path, self.home = path, path.absolute()
+        while True:
+            if file is None:
+                layout.require_index(path)
+            chosen = file or layout.latest_commit(path) or path
+            self.file = layout.CommitFile.at(os.fspath(chosen.absolute()))
             try:
-                user_data = self.lucene.getIndexCommit().getUserData()
-                self.format, self.versions = layout.format_and_versions(path, user_data)
-                contexts = self.lucene.leaves().toArray()
-                leaves = [jvm.cast(_SEGMENT_READER, each.reader()) for each in contexts]
-                self._leaves = {leaf.getSegmentName(): leaf for leaf in leaves}
-                self.file = file if file == layout.latest_commit_file(path.absolute()) else None
-            except BaseException:
-                self.close()
-                raise
+                self._open(chosen.name)
+                return
+            except ModelError:
+                if file or chosen == layout.latest_commit(path):  # Else a writer came between.
+                    raise
+
+    def _open(self, name: str) -> None:
+        with layout.reading(self.path), jvm.exclusive():
+            self._directory = lucene("store.FSDirectory").open(jvm.java_path(self.path))
+            infos = segment_infos(self._directory, name)
+            user_data = infos.getUserData()
+            self.format, self.versions = layout.format_and_versions(self.path, user_data)
+            self.has_log = user_data.get(layout.EDIT_KEY) is not None
+            self.lucene = _open_segments(self._directory, infos)
+            contexts = self.lucene.leaves().toArray()
+            leaves = [jvm.cast(_SEGMENT_READER, each.reader()) for each in contexts]
+            self._leaves = {leaf.getSegmentName(): leaf for leaf in leaves}
 
     @property
     def version(self) -> str:
@@ -64,8 +72,13 @@ class CommitReader:
             for name, leaf in self._leaves.items():
                 if since is None or name not in since._leaves:
                     jvm.call_unlocked(leaf, _SEGMENT_READER, "checkIntegrity", "()V")
-                    records += _records(leaf)
+                    records += _records(leaf, layout.RECORD)
         return records
+
+    def log(self) -> list[memoryview]:
+        """The parts of the log, in no order."""
+        with layout.reading(self.path):
+            return [part for leaf in self._leaves.values() for part in _records(leaf, layout.LOG)]
 
     def document_numbers(self) -> np.ndarray:
         """Each document's `layout.NUMBER`; or `NO_NUMBER` if it has none, or is deleted."""
@@ -83,6 +96,19 @@ class CommitReader:
                     blocks.append(ragged.keep(Rows(indptr, numbers, counts), numbers != NO_NUMBER))
                     terms += own
         return terms, ragged.stack(blocks)
+
+
+def _open_segments(directory: JavaObject, infos: JavaObject) -> JavaObject:
+    """The method's other parameters, of which Lucene 10 has one more, may all be null."""
+    owner = "org.apache.lucene.index.StandardDirectoryReader"
+    known = "Lorg/apache/lucene/store/Directory;", "Lorg/apache/lucene/index/SegmentInfos;"
+    kinds = max(
+        (kinds for kinds, _ in java(owner).open.signatures() if "SegmentInfos" in str(kinds[1:2])),
+        key=len,
+    )
+    others = [f"L{kind.replace('.', '/')};" for kind in kinds[2:]]
+    signature = f"({''.join([*known, *others])})Lorg/apache/lucene/index/DirectoryReader;"
+    return jvm.static_method(owner, "open", signature)(directory, infos, *[None] * len(others))
 
 
 def _live_documents(leaf: JavaObject) -> list[int]:
@@ -146,9 +172,9 @@ def _postings_loop() -> handles.Expression:
     )
 
 
-def _records(leaf: JavaObject) -> Iterator[memoryview]:
+def _records(leaf: JavaObject, field: str) -> Iterator[memoryview]:
     with jvm.exclusive():
-        values = leaf.getBinaryDocValues(layout.RECORD)
+        values = leaf.getBinaryDocValues(field)
         documents = _live_documents(leaf) if values is not None else []
     for first in range(0, len(documents), RECORDS_PER_TRANSFER):
         data, start = _transfer(values, documents[first : first + RECORDS_PER_TRANSFER]), 0

@@ -2,11 +2,9 @@
 
 import secrets
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from lucene_mles import jvm
 from lucene_mles.core.packing import pack
@@ -14,6 +12,13 @@ from lucene_mles.core.records import Record
 from lucene_mles.errors import ConflictError, ModelError
 from lucene_mles.jvm import JavaObject, java
 from lucene_mles.lucene.index import layout
+from lucene_mles.lucene.index.documents import (
+    WRITER,
+    DocumentBuilder,
+    IndexedDocument,
+    postings_analyzer,
+)
+from lucene_mles.lucene.index.draft import Draft, adopt_lock
 from lucene_mles.lucene.index.layout import lucene
 
 # Small segments keep every merge, and so every edit, short. Lucene counts waste in documents, so a
@@ -21,32 +26,26 @@ from lucene_mles.lucene.index.layout import lucene
 SEGMENT_BYTES = 4 << 20
 LARGE_RECORD = 1 << 20
 MOST_DELETED_PERCENT = 15.0
-KEPT_VERSIONS = 64
-_WRITER = "org.apache.lucene.index.IndexWriter"
-
-
-class IndexedDocument(NamedTuple):
-    """Replaces any of this key; without postings, deletes it. Each field's are `term<tab>count`
-    lines."""
-
-    key: str
-    id: str
-    number: int
-    postings: Mapping[str, str]
+FOLLOWED_VERSIONS = 64  # A reader that is further behind reads everything again.
 
 
 class CommitWriter:
     """Holds the index's write lock from creation until `close`, which discards anything unsaved."""
 
-    def __init__(self, path: Path, *, wait: float, create: bool = False) -> None:
-        self._path = path
+    def __init__(self, path: Path, *, wait: float) -> None:
+        self._path, self._home = path, path.resolve()
+        self._draft = Draft(self._home)
+        self._locks: list[JavaObject] = []
         self._opened: list[JavaObject] = []
+        self._has_begun = False
         deadline = time.monotonic() + wait
         try:
-            while not self._open(create):
+            while not self._lock():
                 if time.monotonic() >= deadline:
                     raise self.conflict(path, wait)
                 time.sleep(0.02)
+            with self._writing():
+                self._draft.tidy()
         except BaseException:
             self.close()
             raise
@@ -63,17 +62,23 @@ class CommitWriter:
         records: Iterable[Record],
         documents: Iterable[IndexedDocument],
         after: Sequence[str] = (),
+        log: Callable[[str], bytes] | None = None,
+        is_correction: bool = False,
     ) -> str:
         """Write and sync everything, and return its version. Only `commit` makes it visible.
 
         It changes the commit whose versions are `after`; without them, it replaces everything.
+        `log` gives, for the new version, what is added to the log.
         """
-        versions = [secrets.token_hex(8), *after][:KEPT_VERSIONS]
+        versions = [secrets.token_hex(8), *after][:FOLLOWED_VERSIONS]
         with self._writing():
-            if not after:
-                self._call("deleteAll", "J")
-            builder = _DocumentBuilder()
+            self._open(after[0] if after else None)
+            builder = DocumentBuilder()
             self._add_records(records, builder)
+            if log:
+                builder.put_record(
+                    self._opened[0], f"log/{versions[0]}", log(versions[0]), layout.LOG
+                )
             if not after:
                 self._call("flush")  # Searches are quickest with the postings in one segment.
             for each in documents:
@@ -83,33 +88,63 @@ class CommitWriter:
                 user_data = java("java.util.HashMap")()
                 user_data.put(layout.FORMAT_KEY, str(layout.FORMAT))
                 user_data.put(layout.VERSIONS_KEY, " ".join(versions))
+                if log:
+                    user_data.put(layout.EDIT_KEY, layout.CORRECTION if is_correction else "other")
                 entries = user_data.entrySet()
                 self._opened[0].setLiveCommitData(entries)
-            self._call("prepareCommit", "J")
+            self._call("commit", "J")
+            self._close_writer()
         return versions[0]
 
-    def commit(self) -> None:
+    def commit(self, erased: Collection[str] = ()) -> None:
+        """Earlier versions are kept as far as there is room, except those `erased`."""
         with self._writing():
-            self._call("commit", "J")
+            self._draft.publish(erased)
 
     def close(self) -> None:
-        if self._opened:
-            with self._writing():
-                self._call("rollback")
-            self._opened.clear()
-
-    def _open(self, create: bool) -> bool:
-        with self._writing(), jvm.exclusive():
-            directory = lucene("store.FSDirectory").open(jvm.java_path(self._path))
+        if not self._locks:
+            return
+        with self._writing():
             try:
-                # With a plain assignment, Ctrl-C could lose the writer, and with it the lock.
-                self._opened.extend(map(java(_WRITER), [directory], [_config(create)]))
+                self._close_writer()
+                if self._has_begun:
+                    self._draft.tidy()
+            finally:
+                with jvm.exclusive():
+                    self._locks.pop().close()
+
+    def _lock(self) -> bool:
+        is_new = not (self._home / layout.LOCK_FILE).exists()
+        with self._writing(), jvm.exclusive():
+            directory = lucene("store.FSDirectory").open(jvm.java_path(self._home))
+            try:
+                # With a plain assignment, Ctrl-C could lose the lock while it is held.
+                self._locks.extend(map(directory.obtainLock, [layout.LOCK_FILE]))
             except jvm.java_exception() as error:
                 if "LockObtainFailed" not in error.classname:
                     raise
-        return bool(self._opened)
+            if is_new:
+                adopt_lock(self._home)
+        return bool(self._locks)
 
-    def _add_records(self, records: Iterable[Record], builder: "_DocumentBuilder") -> None:
+    def _open(self, edited: str | None) -> None:
+        with jvm.exclusive():
+            self._locks[0].ensureValid()  # The directory may have been replaced since.
+        self._has_begun = True
+        self._draft.begin(edited)
+        with jvm.exclusive():
+            no_lock = jvm.cast(
+                "org.apache.lucene.store.LockFactory", lucene("store.NoLockFactory").INSTANCE
+            )
+            directory = lucene("store.FSDirectory").open(jvm.java_path(self._draft.folder), no_lock)
+            self._opened.extend(map(java(WRITER), [directory], [_config()]))
+
+    def _close_writer(self) -> None:
+        if self._opened:
+            self._call("rollback")
+            self._opened.clear()
+
+    def _add_records(self, records: Iterable[Record], builder: DocumentBuilder) -> None:
         buffered = 0
         for record in records:
             data = pack(record)
@@ -121,7 +156,7 @@ class CommitWriter:
             buffered += SEGMENT_BYTES if is_large else len(data)
 
     def _call(self, method: str, result: str = "V") -> None:
-        jvm.call_unlocked(self._opened[0], _WRITER, method, "()" + result)
+        jvm.call_unlocked(self._opened[0], WRITER, method, "()" + result)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -130,95 +165,20 @@ class CommitWriter:
         except jvm.java_exception() as error:
             cause = layout.describe(error)
             raise ModelError(f"{self._path} could not be written: {cause}.") from error
+        except OSError as error:
+            raise ModelError(f"{self._path} could not be written: {error.strerror}.") from error
 
 
-def _config(create: bool) -> JavaObject:
-    modes, policy = lucene("index.IndexWriterConfig$OpenMode"), lucene("index.TieredMergePolicy")()
+def _config() -> JavaObject:
+    policy = lucene("index.TieredMergePolicy")()
     policy.setMaxMergedSegmentMB(SEGMENT_BYTES / 2**20)
     policy.setDeletesPctAllowed(MOST_DELETED_PERCENT)
     policy.setFloorSegmentMB(0.05)
     policy.setSegmentsPerTier(5.0)
     policy.setNoCFSRatio(1.0)
     scheduler = lucene("index.SerialMergeScheduler")()
-    config = lucene("index.IndexWriterConfig")(_postings_analyzer())
-    config.setOpenMode(modes.CREATE_OR_APPEND if create else modes.APPEND)
+    config = lucene("index.IndexWriterConfig")(postings_analyzer())
     config.setMergePolicy(policy)
     config.setMergeScheduler(scheduler)
     config.setRAMBufferSizeMB(48.0)
     return config
-
-
-class _DocumentBuilder:
-    """Reuses its Lucene documents, since each new Java object costs 20 microseconds."""
-
-    @jvm.exclusive()
-    def __init__(self) -> None:
-        empty, store = lucene("util.BytesRef")(), lucene("document.Field$Store")
-        self._key = lucene("document.StringField")(layout.KEY, "", store.NO)
-        self._id = lucene("document.StringField")(layout.ID, "", store.YES)
-        self._sort_id = lucene("document.BinaryDocValuesField")(layout.ID, empty)  # For Anserini.
-        self._data = lucene("document.BinaryDocValuesField")(layout.RECORD, empty)
-        self._number = lucene("document.NumericDocValuesField")(layout.NUMBER, 0)
-        self._record = lucene("document.Document")()
-        for field in (self._key, self._id, self._sort_id, self._data):
-            self._record.add(field)
-        self._indexed: dict[tuple[str, ...], tuple[JavaObject, list[JavaObject]]] = {}
-
-    def put_record(self, writer: JavaObject, key: str, data: bytes) -> None:
-        data = len(data).to_bytes(layout.LENGTH_BYTES, "little") + data
-        with jvm.exclusive():
-            self._data.setBytesValue(data, pass_by_reference=False)
-            term = self._name(key, " " + key)
-        _update(writer, term, self._record)
-
-    def put_indexed(self, writer: JavaObject, indexed: IndexedDocument) -> None:
-        with jvm.exclusive():
-            key = self._name(indexed.key, indexed.id)
-            if not indexed.postings:
-                query = lucene("search.TermQuery")(key)
-                writer.deleteDocuments(query)
-                return
-            self._number.setLongValue(indexed.number)
-            document, fields = self._with_fields(tuple(indexed.postings))
-            for field, lines in zip(fields, indexed.postings.values(), strict=True):
-                field.setStringValue("\n" + lines)
-        _update(writer, key, document)
-
-    def _with_fields(self, names: tuple[str, ...]) -> tuple[JavaObject, list[JavaObject]]:
-        if names not in self._indexed:
-            counted, document = lucene("document.FieldType")(), lucene("document.Document")()
-            counted.setIndexOptions(lucene("index.IndexOptions").DOCS_AND_FREQS)
-            signature = (
-                "(Ljava/lang/String;Ljava/lang/CharSequence;"
-                "Lorg/apache/lucene/index/IndexableFieldType;)V"
-            )
-            fields = [
-                lucene("document.Field")(name, "", counted, signature=signature) for name in names
-            ]
-            for field in (self._key, self._id, self._sort_id, self._number, *fields):
-                document.add(field)
-            self._indexed[names] = document, fields
-        return self._indexed[names]
-
-    def _name(self, key: str, id: str) -> JavaObject:
-        self._key.setStringValue(key)
-        self._id.setStringValue(id)
-        self._sort_id.setBytesValue(id.encode(), pass_by_reference=False)
-        return lucene("index.Term")(layout.KEY, key)
-
-
-def _update(writer: JavaObject, key: JavaObject, document: JavaObject) -> None:
-    signature = "(Lorg/apache/lucene/index/Term;Ljava/lang/Iterable;)J"
-    jvm.call_unlocked(writer, _WRITER, "updateDocument", signature, key, document)
-
-
-@cache
-def _postings_analyzer() -> JavaObject:
-    """Reads `term<tab>count` lines. The whitespace tokenizer would split long terms and pairs."""
-    lines, counts = java("java.util.HashMap")(), java("java.util.HashMap")()
-    lines.put("pattern", "\n")
-    counts.put("delimiter", "\t")
-    builder = lucene("analysis.custom.CustomAnalyzer").builder()
-    builder.withTokenizer("simplePatternSplit", lines)
-    builder.addTokenFilter("delimitedTermFrequency", counts)
-    return builder.build()

@@ -1,0 +1,122 @@
+"""Going back to a version, and bringing one model's state into another."""
+
+import copy
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from lucene_mles.errors import ConflictError, InputError, ModelError, NotFoundError
+from lucene_mles.lucene.index import layout
+from lucene_mles.lucene.index.reader import CommitReader
+from lucene_mles.model import creating, erasing, log
+from lucene_mles.model.differences import Difference, difference
+from lucene_mles.model.log import Entry
+from lucene_mles.model.pending import Pending
+from lucene_mles.model.records import read_commit
+from lucene_mles.model.store import Store
+from lucene_mles.model.versions import open_version, split_version
+
+ENTRIES_NAMED = 5
+
+
+class Promotion(NamedTuple):
+    """The target's new entry, unless it had that state; and versions erased by a `forget`."""
+
+    entry: Entry | None
+    erased: list[str]
+
+
+def rollback(store: Store, version: str) -> None:
+    with store.transaction():  # So that the version cannot go meanwhile.
+        with closing(open_version(store.home, version)) as reader:
+            model, origin = read_commit(reader), reader.version
+
+        def restore(pending: Pending, _: CommitReader) -> Pending:
+            if origin in pending.erased_versions:
+                raise NotFoundError(f"Version {origin} holds an example that has been forgotten.")
+            return replace(pending, commit=model, origin=origin)
+
+        store.amend(restore, f"roll back to {origin}")
+
+
+def promote(source: Store, target: Path, force: bool) -> Promotion:
+    if split_version(target)[1] is not None:
+        raise InputError(f"{target} names a version. Promote to the model by its own name.")
+    with source.held() as opened:
+        entries, ancestors = log.read_log(opened.reader), opened.reader.versions
+        # With a fit of its own it is written whole, whatever the target has been given before.
+        model = replace(opened.commit, fit=copy.copy(opened.commit.fit))
+    origin = entries[0].version
+    known = {*ancestors, *_versions(entries)}
+    try:
+        store = Store(target, source.wait)
+    except ModelError:
+        is_model = layout.latest_commit(target) or layout.kept_commits(target)
+        if not creating.is_free(target) and not (force and is_model):
+            raise
+        pending = Pending(model, (log.PROMOTE,), origin=origin)
+        with closing(
+            creating.replace_whole(target, source.wait, lambda: None, lambda: pending)
+        ) as made:
+            return Promotion(made.committed, [])
+
+    def bring(pending: Pending, reader: CommitReader) -> Pending:
+        own = log.read_log(reader)
+        if origin == reader.version or (origin, (log.PROMOTE,)) == (own[0].origin, own[0].actions):
+            return pending
+        changes = difference(pending.commit, model)
+        if not force and (lacking := _lacking(own, known, changes)):
+            raise ConflictError(
+                f"{target} has edits that {source.path} lacks:\n{_listed(lacking)}\nMake them "
+                "there too, or undo them with `force=True`, as when restoring a backup."
+            )
+        pending, seen = replace(pending, commit=model, origin=origin), _versions(own)
+        if changes.examples.removed and any(log.FORGET in e.actions for e in _since(entries, seen)):
+            return erasing.erasing(pending, changes.examples.removed, reader)
+        return pending
+
+    with closing(store):
+        erased = store.amend(bring, log.PROMOTE).erased_versions
+        return Promotion(store.committed, sorted(erased))
+
+
+def _versions(entries: Sequence[Entry]) -> set[str]:
+    return {version for entry in entries for version in (entry.version, entry.origin) if version}
+
+
+def _since(entries: Sequence[Entry], known: set[str]) -> list[Entry]:
+    """The entries, newest first, back to a state that is known. What was rolled back is skipped."""
+    by_version, found, version = {entry.version: entry for entry in entries}, [], entries[0].version
+    while (entry := by_version.pop(version, None)) and known.isdisjoint({version, entry.origin}):
+        found.append(entry)
+        version = entry.origin if entry.origin in by_version else entry.parent
+    return found
+
+
+def _lacking(entries: Sequence[Entry], known: set[str], changes: Difference) -> list[Entry]:
+    """Those of a target's edits that a source with these `changes` would undo.
+
+    For a source that was trained apart, the edits are those since the target was last replaced.
+    """
+    is_related, lacking = not known.isdisjoint(_versions(entries)), []
+    differing = {kind: set(names) for kind, names in changes.by_kind().items()}
+    for entry in _since(entries, known):
+        own, is_unlogged = entry.changes, log.UNLOGGED in entry.actions
+        if not (is_related or is_unlogged) and {log.TRAIN, log.PROMOTE} & set(entry.actions):
+            break
+        if (
+            any(differing.get(kind, set()) & set(names) for kind, names in own.by_kind().items())
+            or (own.links_added and changes.links_removed)
+            or (log.FORGET in entry.actions and changes.examples.added)  # It has no ids to tell by.
+            or (is_unlogged and changes)
+        ):
+            lacking.append(entry)
+    return lacking
+
+
+def _listed(entries: Sequence[Entry]) -> str:
+    lines = [f"  {each.summary()}" for each in entries[:ENTRIES_NAMED]]
+    more = len(entries) - ENTRIES_NAMED
+    return "\n".join(lines + [f"  ... and {more:,} more"] * (more > 0))
