@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
 from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Self
@@ -11,6 +12,7 @@ from lucene_mles.core.options import Options, checked_options
 from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError
+from lucene_mles.evaluation.comparison import Comparison, compare
 from lucene_mles.evaluation.evaluation import Evaluation
 from lucene_mles.evidence.links.bayesian.export import to_pgmpy
 from lucene_mles.evidence.links.graph import LinkSource
@@ -23,6 +25,7 @@ from lucene_mles.model import (
     history,
     log,
     overview,
+    sources,
     store,
     training,
     versions,
@@ -91,6 +94,20 @@ class Categorizer:
         def build() -> Commit:
             return training.train(examples, settings, vocabulary, rule_set, origin, plan, progress)
 
+        return cls(creating.create(Path(path), overwrite, wait, build))
+
+    @classmethod
+    def from_sources(
+        cls,
+        path: Location,
+        folder: Location,
+        *,
+        overwrite: bool = False,
+        progress: Progress = no_progress,
+        wait: float = WRITER_WAIT,
+    ) -> Self:
+        """Train on what `export_sources` wrote, and open the model."""
+        build = partial(sources.train_from, Path(folder), progress)
         return cls(creating.create(Path(path), overwrite, wait, build))
 
     @classmethod
@@ -290,6 +307,19 @@ class Categorizer:
         """The categories, rules, examples and settings in which `new` differs from this model."""
         return difference(self.commit, new.commit)
 
+    def compare(
+        self, new: "Categorizer", documents: Corpus, *, method: str | None = None, threads: int = 1
+    ) -> Comparison:
+        """The documents that `new` tags otherwise, and F1 for both if they have labels."""
+        given = documents_of(
+            documents, tuple(dict.fromkeys(new.fields + self.fields)), need_labels=False
+        )
+        return compare(self.predictor, new.predictor, given, checked_options(method), threads)
+
+    def export_sources(self, folder: Location) -> list[Path]:
+        """Write examples, vocabulary, rules, links and settings as text, for `from_sources`."""
+        return sources.export(self.commit, self._store.home, Path(folder))
+
     def rollback(self, version: str) -> None:
         """Make a new commit that answers exactly as that version did."""
         history.rollback(self._store, version)
@@ -325,10 +355,12 @@ class Categorizer:
         done = self._store.amend(lambda old, at: erasing.forget(old, listed, at), log.FORGET)
         return sorted(done.erased_versions)
 
-    def set_rules(self, rules: RuleSource) -> None:
-        """Replace all the rules with those of a file, a shipped set or a `RuleSet`."""
-        rule_set, origin = rules_of(rules)
-        self._store.edit(lambda model: editing.set_rules(model, rule_set, origin), "set rules")
+    def set_rules(self, rules: RuleSource, *, force: bool = False) -> None:
+        """Replace all the rules with those of a file, a shipped set or a `RuleSet`.
+
+        An exported file that would undo a later change raises `ConflictError`, unless `force`.
+        """
+        history.set_rules(self._store, rules, force)
 
     def set_rule(
         self, category: str, rule: Rule | None, *, expected: Rule | EllipsisType | None = ...

@@ -7,6 +7,7 @@ _COMMANDS = {
     "learn": "learn",
     "refit": "refit",
     "log": "log",
+    "export_sources": "export",
     "rollback": "rollback",
     "promote": "promote",
     "tag_index": "tag",

@@ -1,13 +1,16 @@
-"""`mles learn`, `mles forget` and `mles vocab`."""
+"""`mles learn`, `mles unlearn`, `mles forget` and `mles vocab`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
+from lucene_mles.cli.history import say_dropped, say_erased
 from lucene_mles.cli.parameters import Corpora, Encoding, Model, Reading, open_model, with_reading
 from lucene_mles.cli.terminal import counted, say
 from lucene_mles.core.documents import clean_id
+
+Ids = Annotated[list[str], Argument(metavar="ID...", help="The examples' ids.")]
 
 
 @with_reading
@@ -32,13 +35,19 @@ def learn(reading: Reading, model: Model, corpora: Corpora) -> None:
         )
 
 
-def forget(
-    model: Model, ids: Annotated[list[str], Argument(metavar="ID...", help="The examples' ids.")]
-) -> None:
-    """Remove examples from a model."""
+def unlearn(model: Model, ids: Ids) -> None:
+    """Remove examples from a model, as an edit that can be rolled back."""
     with open_model(model) as opened:
-        opened.forget(ids)
+        opened.unlearn(ids)
+    say(f"Unlearned {counted(len(set(map(clean_id, ids))), 'example')}.")
+
+
+def forget(model: Model, ids: Ids) -> None:
+    """Erase examples from all of a model's files, with the versions that held them."""
+    with open_model(model) as opened:
+        erased = opened.forget(ids)
     say(f"Forgot {counted(len(set(map(clean_id, ids))), 'example')}.")
+    say_erased(erased)
 
 
 def vocab(
@@ -54,6 +63,7 @@ def vocab(
         opened.set_vocabulary(vocabulary)
         orphans = [each for each in opened.categories() if each.retired and each.examples]
     say(f"Loaded {counted(len(vocabulary.concepts), 'concept')}.")
+    say_dropped(opened)
     for each in orphans:
         heirs = vocabulary.concepts[each.id].replaced_by if each.id in vocabulary.concepts else ()
         say(

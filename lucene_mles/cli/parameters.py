@@ -22,7 +22,9 @@ def _choice(choices: tuple[str, ...], help: str) -> Any:
     return Option(metavar="|".join(choices), help=help)
 
 
-Model = Annotated[Path, Argument(metavar="MODEL", help="The model's directory.")]
+Model = Annotated[
+    Path, Argument(metavar="MODEL", help="The model's directory; to read a version, MODEL@VERSION.")
+]
 Corpora = Annotated[
     list[str], Argument(metavar="CORPUS...", help="Files, folders, or - for standard input.")
 ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from lucene_mles.cli.history import say_dropped
 from lucene_mles.cli.parameters import (
     Config,
     FirstRules,
@@ -50,6 +51,9 @@ def train(
     links_file: LinksFile = None,
     link_model: LinkModelToFit = None,
     link_direction: LinkDirection = "in",
+    sources: Annotated[
+        Path | None, Option(metavar="DIR", help="Build the model that `mles export` wrote there.")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model on labelled documents from files or an index, a vocabulary, or both."""
@@ -57,6 +61,17 @@ def train(
     from lucene_mles.lucene.analysis.config import load_config
     from lucene_mles.readers.vocabularies import read_vocabulary
 
+    if sources:
+        if corpora or index or language or config != "default" or rules or vocab or links_file:
+            raise InputError("--sources holds the examples and all settings. Make changes there.")
+        with progress_shown() as progress:
+            trained = Categorizer.from_sources(
+                model, sources, overwrite=overwrite, progress=progress
+            )
+        with trained:
+            summarise(trained, None)
+        say_dropped(trained)
+        return
     if not corpora and not index and not vocab:
         raise InputError("Give a corpus to train on, an --index, or a vocabulary with --vocab.")
     if labels and not index:
@@ -91,6 +106,7 @@ def train(
         )
     with trained:
         summarise(trained, links)
+    say_dropped(trained)
 
 
 @with_reading

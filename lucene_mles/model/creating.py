@@ -25,16 +25,25 @@ def create(path: Path, overwrite: bool, wait: float, build: Callable[[], Commit]
 
 
 def replace_whole(
-    path: Path, wait: float, require: Callable[[], None], build: Callable[[], Pending]
+    path: Path,
+    wait: float,
+    require: Callable[[], None],
+    build: Callable[[], Pending],
+    like: Path | None = None,
 ) -> Store:
-    """Claim the directory first, so that a refusal comes before the work and not after it."""
+    """Claim the directory first, so that a refusal comes before the work and not after it.
+
+    A new model gets the modes of the model `like`.
+    """
     require()
     is_new = not path.exists()
     try:
-        path.mkdir(parents=True, exist_ok=True)
+        path.mkdir(
+            like.stat().st_mode & 0o777 | 0o700 if like else 0o777, parents=True, exist_ok=True
+        )
     except OSError as error:
         raise ModelError(f"{path} could not be created: {error.strerror}.") from error
-    with closing(CommitWriter(path, wait=wait)) as writer, ExitStack() as stack:
+    with closing(CommitWriter(path, wait=wait, like=like)) as writer, ExitStack() as stack:
         require()  # Another writer may have finished in the meantime.
         try:
             pending, base = build(), None

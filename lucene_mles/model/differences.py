@@ -10,6 +10,8 @@ from lucene_mles.core import ragged
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.settings import Settings
 
+EXCERPT = 60
+
 
 class Names(msgspec.Struct, frozen=True, omit_defaults=True):
     """Each sorted. In the log, the id of a forgotten example is ""."""
@@ -56,13 +58,21 @@ class Difference(msgspec.Struct, frozen=True):
         return {kind: names for kind, names in parts if isinstance(names, Names) and names}
 
 
+class Detail(msgspec.Struct, frozen=True):
+    """One thing that was added, removed or changed, with its parts on either side."""
+
+    kind: str
+    change: str
+    id: str
+    before: dict[str, Any]
+    after: dict[str, Any]
+
+
 def difference(old: Commit, new: Commit, *, is_edit: bool = False) -> Difference:
     """With `is_edit`, numbers mean the same in both, and only changed slots are looked at.
 
     A renamed category keeps its number, so then its examples do not count as changed.
     """
-    before, after = old.linkage and old.linkage.graph, new.linkage and new.linkage.graph
-    pairs = [set(each.pairs() if each and before is not after else ()) for each in (before, after)]
     return Difference(
         Names() if old.taxonomy is new.taxonomy else Names.between(*map(_categories, (old, new))),
         Names.between(old.vocabulary.concepts, new.vocabulary.concepts),
@@ -70,9 +80,44 @@ def difference(old: Commit, new: Commit, *, is_edit: bool = False) -> Difference
         Names.between(old.rules.lists, new.rules.lists),
         _changed_examples(old, new, is_edit),
         Names.between(Settings.of(old).by_name(), Settings.of(new).by_name()),
-        len(pairs[1] - pairs[0]),
-        len(pairs[0] - pairs[1]),
+        *map(len, _changed_links(old, new)),
     )
+
+
+def details(old: Commit, new: Commit) -> Iterator[Detail]:
+    for kind, names in difference(old, new).by_kind().items():
+        for change in Names.__struct_fields__:
+            for id in getattr(names, change):
+                before = _parts(old, kind, id) if change != "added" else {}
+                after = _parts(new, kind, id) if change != "removed" else {}
+                yield Detail(kind, change, id, before, after)
+    for change, links in zip(("added", "removed"), _changed_links(old, new), strict=True):
+        yield from (Detail("links", change, " -> ".join(link), {}, {}) for link in sorted(links))
+
+
+def _parts(model: Commit, kind: str, id: str) -> dict[str, Any]:
+    if kind == "examples":
+        example = model.document(model.examples.slots[id])
+        text = " ".join(example.text[: 10 * EXCERPT].split())[:EXCERPT]
+        return {"labels": sorted(example.labels), "text": text, "length": len(example.text)}
+    if kind == "categories":
+        return {"examples": int(model.sizes[model.numbers[id]])}
+    if kind == "settings":
+        return {"value": Settings.of(model).by_name()[id]}
+    if kind == "lists":
+        return {"terms": model.rules.lists[id]}
+    parts = msgspec.to_builtins(
+        (model.rules.rules if kind == "rules" else model.vocabulary.concepts)[id]
+    )
+    return {key: value for key, value in parts.items() if key != "id"}
+
+
+def _changed_links(old: Commit, new: Commit) -> tuple[set[tuple[str, str]], ...]:
+    """Those added, and those removed."""
+    graphs = [model.linkage and model.linkage.graph for model in (old, new)]
+    is_same = graphs[0] is graphs[1]
+    before, after = (set(each.pairs() if each and not is_same else ()) for each in graphs)
+    return after - before, before - after
 
 
 def _categories(model: Commit) -> dict[str, None]:

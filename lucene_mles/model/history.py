@@ -1,4 +1,4 @@
-"""Going back to a version, and bringing one model's state into another."""
+"""The edits that consult the log: rolling back, setting exported rules, and promoting."""
 
 import copy
 from collections.abc import Sequence
@@ -10,15 +10,16 @@ from typing import NamedTuple
 from lucene_mles.errors import ConflictError, InputError, ModelError, NotFoundError
 from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.reader import CommitReader
-from lucene_mles.model import creating, erasing, log
+from lucene_mles.model import creating, editing, erasing, log, stale_rules
 from lucene_mles.model.differences import Difference, difference
+from lucene_mles.model.inputs import RuleSource, rules_of
 from lucene_mles.model.log import Entry
 from lucene_mles.model.pending import Pending
 from lucene_mles.model.records import read_commit
 from lucene_mles.model.store import Store
 from lucene_mles.model.versions import open_version, split_version
-
-ENTRIES_NAMED = 5
+from lucene_mles.rules.files import RulesFile, read_rules_file
+from lucene_mles.rules.rule_set import RuleSet
 
 
 class Promotion(NamedTuple):
@@ -41,6 +42,20 @@ def rollback(store: Store, version: str) -> None:
         store.amend(restore, f"roll back to {origin}")
 
 
+def set_rules(store: Store, rules: RuleSource, force: bool) -> None:
+    file = rules if isinstance(rules, RuleSet | RulesFile) else read_rules_file(rules)
+    rule_set, origin = rules_of(file)
+    action = stale_rules.action_of(file) if isinstance(file, RulesFile) else "set rules"
+
+    def change(pending: Pending, reader: CommitReader) -> Pending:
+        model = editing.set_rules(pending.commit, rule_set, origin)
+        if isinstance(file, RulesFile) and file.version and not force:
+            stale_rules.require_fresh(file, pending, log.read_log(reader))
+        return replace(pending, commit=model)
+
+    store.amend(change, action)
+
+
 def promote(source: Store, target: Path, force: bool) -> Promotion:
     if split_version(target)[1] is not None:
         raise InputError(f"{target} names a version. Promote to the model by its own name.")
@@ -58,7 +73,7 @@ def promote(source: Store, target: Path, force: bool) -> Promotion:
             raise
         pending = Pending(model, (log.PROMOTE,), origin=origin)
         with closing(
-            creating.replace_whole(target, source.wait, lambda: None, lambda: pending)
+            creating.replace_whole(target, source.wait, lambda: None, lambda: pending, source.home)
         ) as made:
             return Promotion(made.committed, [])
 
@@ -69,7 +84,7 @@ def promote(source: Store, target: Path, force: bool) -> Promotion:
         changes = difference(pending.commit, model)
         if not force and (lacking := _lacking(own, known, changes)):
             raise ConflictError(
-                f"{target} has edits that {source.path} lacks:\n{_listed(lacking)}\nMake them "
+                f"{target} has edits that {source.path} lacks:\n{log.listed(lacking)}\nMake them "
                 "there too, or undo them with `force=True`, as when restoring a backup."
             )
         pending, seen = replace(pending, commit=model, origin=origin), _versions(own)
@@ -114,9 +129,3 @@ def _lacking(entries: Sequence[Entry], known: set[str], changes: Difference) -> 
         ):
             lacking.append(entry)
     return lacking
-
-
-def _listed(entries: Sequence[Entry]) -> str:
-    lines = [f"  {each.summary()}" for each in entries[:ENTRIES_NAMED]]
-    more = len(entries) - ENTRIES_NAMED
-    return "\n".join(lines + [f"  ... and {more:,} more"] * (more > 0))

@@ -15,18 +15,20 @@ from lucene_mles.model.link_fitting import LinkPlan
 from lucene_mles.readers.corpus import read_corpus
 from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.vocabularies import read_vocabulary
-from lucene_mles.rules.files import read_rules
+from lucene_mles.rules.files import RulesFile, read_rules
 from lucene_mles.rules.rule_set import RuleSet
 
 Location = str | os.PathLike[str]
 Corpus = Location | Iterable[Document | AnalysedBatch]
-RuleSource = RuleSet | Location
+RuleSource = RuleSet | RulesFile | Location
 
 
-def documents_of(corpus: Corpus, fields: Sequence[str] = ()) -> Iterable[Any]:
+def documents_of(
+    corpus: Corpus, fields: Sequence[str] = (), need_labels: bool = True
+) -> Iterable[Any]:
     """`fields` are a model's, which a file may have too."""
     if isinstance(corpus, str | os.PathLike):
-        return read_corpus(corpus, columns=Columns(fields=fields), need_labels=True)
+        return read_corpus(corpus, columns=Columns(fields=fields), need_labels=need_labels)
     return [corpus] if isinstance(corpus, Document) else corpus
 
 
@@ -34,6 +36,8 @@ def rules_of(rules: RuleSource | None) -> tuple[RuleSet, str]:
     """With the name to use for them in messages."""
     if rules is None or isinstance(rules, RuleSet):
         return rules or RuleSet(), "The rules"
+    if isinstance(rules, RulesFile):
+        return rules.rules, rules.name
     return read_rules(rules), os.fspath(rules)
 
 

@@ -3,7 +3,7 @@
 import getpass
 import os
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 
 import msgspec
@@ -15,6 +15,7 @@ from lucene_mles.model.differences import Difference, Names
 
 TRAIN, LEARN, UNLEARN, FORGET, PROMOTE = "train", "learn", "unlearn", "forget", "promote"
 UNLOGGED = "edits before the log began"
+ENTRIES_NAMED = 5
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -54,6 +55,13 @@ def read_log(reader: CommitReader) -> list[Entry]:
         found.append(entry)
         version = entry.parent
     return found
+
+
+def listed(entries: Sequence[Entry]) -> str:
+    """For a message."""
+    lines = [f"  {each.summary()}" for each in entries[:ENTRIES_NAMED]]
+    more = len(entries) - ENTRIES_NAMED
+    return "\n".join(lines + [f"  ... and {more:,} more"] * (more > 0))
 
 
 def packed(entries: Iterable[Entry]) -> bytes:

@@ -24,6 +24,10 @@ class Pending:
     erased: frozenset[str] = frozenset()
     erased_versions: frozenset[str] = frozenset()
 
+    @property
+    def signature(self) -> str:
+        return well_formed(self.author or log.system_user())
+
     def prepare(self, writer: CommitWriter, base: tuple[Commit, CommitReader] | None) -> log.Entry:
         """Write what differs from `base`; or everything, if numbers have changed their meaning."""
         before, reader = base or (None, None)
@@ -34,7 +38,7 @@ class Pending:
             old, follows = before, reader.versions
         if reader and not (old and reader.has_log):
             entries = log.read_log(reader)
-        author = well_formed(log.system_user() if self.author is None else self.author)
+        author = self.signature
         actions = tuple(dict.fromkeys(map(well_formed, self.actions)))
 
         def logged(version: str) -> bytes:

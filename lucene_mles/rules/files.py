@@ -4,13 +4,13 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from lucene_mles.core import limits
 from lucene_mles.core.documents import clean_id, well_formed
+from lucene_mles.core.outputs import written
 from lucene_mles.core.shipped import shipped_file
 from lucene_mles.errors import InputError
 from lucene_mles.readers.sources import STANDARD_INPUT, Location, read_text, suffix_of
@@ -21,6 +21,8 @@ SPREADSHEETS = (".csv", ".tsv", ".xlsx")
 LISTS = "lists"
 WIDTH = 100
 
+_STAMP = re.compile(r"Exported from version ([0-9a-f]{16})\. Keep this line")
+_STAMP_LINE = re.compile(rf"^# {_STAMP.pattern}[^\r\n]*", re.MULTILINE)  # It is no rule's note.
 _COMMENTED_TABLE = re.compile(r"^((?:[ \t]*#.*\n)++)(?:[ \t]*(\[.*))?", re.MULTILINE)
 _HINTS = {  # By what the line holds that TOML refused.
     r"[“”„‘’«»]": "Replace the typographic quotes with straight ones: \" or '.",
@@ -34,25 +36,46 @@ _HINTS = {  # By what the line holds that TOML refused.
 }
 
 
+class RulesFile(NamedTuple):
+    """`version` is that of the model which it was exported from, if it says."""
+
+    rules: RuleSet
+    name: str
+    version: str
+
+
 def read_rules(name: Location) -> RuleSet:
     """The rules of a file, or of the shipped set of that name."""
+    return read_rules_file(name).rules
+
+
+def read_rules_file(name: Location) -> RulesFile:
     path = name if name == STANDARD_INPUT else shipped_file("rules", name)
     if suffix_of(path) in SPREADSHEETS:
-        return read_spreadsheet(path)
-    return parse_rules(read_text(path, limits.RULES_FILE), str(name))
+        rules, text = read_spreadsheet(path)
+    else:
+        text = read_text(path, limits.RULES_FILE)
+        rules = parse_rules(_STAMP_LINE.sub("", text), str(name))
+    return RulesFile(rules, str(name), found[1] if (found := _STAMP.search(text)) else "")
+
+
+def stamp(version: str) -> str:
+    return f"Exported from version {version}. Keep this line: it guards later changes by others."
 
 
 def write_rules(
-    path: Location, rule_set: RuleSet, comments: Mapping[str, str] = {}, header: str = ""
+    path: Location,
+    rule_set: RuleSet,
+    comments: Mapping[str, str] = {},
+    header: str = "",
+    version: str = "",
 ) -> None:
-    """A spreadsheet has the comments in its `note` column, and no header."""
+    """A spreadsheet has the comments and the version in its `note` column, and no header."""
     if suffix_of(path) in SPREADSHEETS:
-        write_spreadsheet(path, _annotated(rule_set, comments))
+        write_spreadsheet(path, _annotated(rule_set, comments), version and stamp(version))
         return
-    try:
-        Path(path).write_text(format_rules(rule_set, comments, header), "utf-8")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+    with written(path, "the rules") as file:
+        file.write(format_rules(rule_set, comments, header, version).encode())
 
 
 def parse_rules(text: str, origin: str) -> RuleSet:
@@ -74,9 +97,11 @@ def parse_rules(text: str, origin: str) -> RuleSet:
     return RuleSet(rules, named)
 
 
-def format_rules(rule_set: RuleSet, comments: Mapping[str, str] = {}, header: str = "") -> str:
+def format_rules(
+    rule_set: RuleSet, comments: Mapping[str, str] = {}, header: str = "", version: str = ""
+) -> str:
     """TOML, with each category's note and then its entry in `comments` above its table."""
-    blocks = [_comment(header)] if header else []
+    blocks = [_comment(each) for each in (header, version and stamp(version)) if each]
     if rule_set.lists:
         blocks.append([f"[{LISTS}]", *(_entry(*item) for item in rule_set.lists.items())])
     for category, rule in _annotated(rule_set, comments).rules.items():

@@ -29,8 +29,8 @@ _OTHER_NAMES = {"category id": "category", "id": "category", "uri": "category", 
 _TERM = re.compile(r'(?:\\.|"(?:\\.|[^"\\\n])*+"|(?<=\d),(?=\d{3}\b)|[^;,|\n])+')
 
 
-def read_spreadsheet(path: Location) -> RuleSet:
-    """A category's terms may be spread over several rows."""
+def read_spreadsheet(path: Location) -> tuple[RuleSet, str]:
+    """With the notes that are no category's. A category's terms may be spread over several rows."""
     with open_source(path) as source:
         source.read_bytes(limits.RULES_FILE)
     with open_source(path) as source:
@@ -44,6 +44,7 @@ def read_spreadsheet(path: Location) -> RuleSet:
     columns = _columns(header.cells, f"{path}, line {header.line}")
     mappings: dict[str, tuple[str, dict[str, Any]]] = {}
     lists: dict[str, tuple[str, ...]] = {}
+    remarks = []
     for line, row in rows:
         where = f"{path}, line {line}"
         cells = {key: row[place].strip() for key, place in columns.items() if row[place].strip()}
@@ -56,15 +57,16 @@ def read_spreadsheet(path: Location) -> RuleSet:
             _add(mapping, cells, where)
         elif cells.keys() - {"note"}:
             raise InputError(f"{where}: this row has no category. Give its id on every row.")
+        else:
+            remarks += cells.values()
     rules = {id: rule_from_mapping(mapping, where) for id, (where, mapping) in mappings.items()}
-    return RuleSet(rules, lists)
+    return RuleSet(rules, lists), "\n".join(remarks)
 
 
-def write_spreadsheet(path: Location, rule_set: RuleSet) -> None:
+def write_spreadsheet(path: Location, rule_set: RuleSet, remark: str = "") -> None:
+    rows = [*_rows(rule_set), *[{"note": remark}] * bool(remark)]
     columns = COLUMNS if rule_set.lists else COLUMNS[:-2]
-    write_table(
-        path, [columns, *([row.get(key, "") for key in columns] for row in _rows(rule_set))]
-    )
+    write_table(path, [columns, *([row.get(key, "") for key in columns] for row in rows)])
 
 
 def _column(name: str) -> str:

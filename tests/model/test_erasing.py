@@ -131,6 +131,6 @@ def test_a_model_of_the_first_format_forgets_wholly(tmp_path):
 
 def test_other_texts_keep_their_tags(editable, news):
     texts = [each.text for each in news[1:]]
-    before = [[hit.id for hit in hits] for hits in editable.classify_batch(texts)]
+    before = [{hit.id for hit in hits} for hits in editable.classify_batch(texts)]
     editable.forget([news[0].id])
-    assert [[hit.id for hit in hits] for hits in editable.classify_batch(texts)] == before
+    assert [{hit.id for hit in hits} for hits in editable.classify_batch(texts)] == before

@@ -18,10 +18,17 @@ from lucene_mles.lucene.index import commits, layout
 class Draft:
     """For whoever holds the write lock. While its folder exists, there is tidying to be done."""
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, like: Path | None) -> None:
+        self._like = like
         self._home, self.folder = home, home / layout.DRAFT
         self._base: Path | None = None
+        self._status: os.stat_result | None = None
         self._linked: frozenset[str] = frozenset()
+
+    def adopt_lock(self) -> None:
+        """A new lock file must not shut out those who may edit the model."""
+        if like := self._model_status():
+            _adopt(self._home / layout.LOCK_FILE, like, stat.S_IMODE(like.st_mode) | stat.S_IWUSR)
 
     def begin(self, edited: str | None) -> None:
         """With the current commit, whose version is `edited`; or else with nothing."""
@@ -29,8 +36,9 @@ class Draft:
         if edited and not (self._base and commits.stored_commit(self._base).version == edited):
             raise ConflictError(f"{self._home} was replaced during the edit. Try again.")
         self.folder.mkdir(0o700)
-        if self._base:
-            self._admit_other_writers(self._base.stat())
+        self._status = self._model_status()
+        if self._status:
+            self._admit_other_writers(self._status)
         if self._base and edited:
             self._linked = commits.stored_commit(self._base).files
             for name in (*self._linked, self._base.name):
@@ -84,20 +92,17 @@ class Draft:
             file.unlink()
 
     def _adopt(self, file: Path) -> Path:
-        return _adopt(file, self._base.stat()) if self._base else file
+        return _adopt(file, like) if (like := self._status) else file
+
+    def _model_status(self) -> os.stat_result | None:
+        file = layout.latest_commit(self._home) or (self._like and layout.latest_commit(self._like))
+        return file.stat() if file else None
 
     def _admit_other_writers(self, like: os.stat_result) -> None:
         """Those who may read the model and write its directory, to clear up after a kill."""
         home = self._home.stat()
         shared = (like.st_mode >> 1 & home.st_mode & 0o022) >> 1
         _adopt(self.folder, home, 0o700 | shared * 7 | home.st_mode & stat.S_ISGID)
-
-
-def adopt_lock(home: Path) -> None:
-    """A new lock file must not shut out those who may edit the model."""
-    if current := layout.latest_commit(home):
-        like = current.stat()
-        _adopt(home / layout.LOCK_FILE, like, stat.S_IMODE(like.st_mode) | stat.S_IWUSR)
 
 
 def _adopt(file: Path, like: os.stat_result, mode: int | None = None) -> Path:

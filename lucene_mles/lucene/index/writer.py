@@ -18,7 +18,7 @@ from lucene_mles.lucene.index.documents import (
     IndexedDocument,
     postings_analyzer,
 )
-from lucene_mles.lucene.index.draft import Draft, adopt_lock
+from lucene_mles.lucene.index.draft import Draft
 from lucene_mles.lucene.index.layout import lucene
 
 # Small segments keep every merge, and so every edit, short. Lucene counts waste in documents, so a
@@ -32,9 +32,10 @@ FOLLOWED_VERSIONS = 64  # A reader that is further behind reads everything again
 class CommitWriter:
     """Holds the index's write lock from creation until `close`, which discards anything unsaved."""
 
-    def __init__(self, path: Path, *, wait: float) -> None:
+    def __init__(self, path: Path, *, wait: float, like: Path | None = None) -> None:
+        """Files get the owner and modes of the model's own, or else of the model `like`."""
         self._path, self._home = path, path.resolve()
-        self._draft = Draft(self._home)
+        self._draft = Draft(self._home, like)
         self._locks: list[JavaObject] = []
         self._opened: list[JavaObject] = []
         self._has_begun = False
@@ -124,7 +125,7 @@ class CommitWriter:
                 if "LockObtainFailed" not in error.classname:
                     raise
             if is_new:
-                adopt_lock(self._home)
+                self._draft.adopt_lock()
         return bool(self._locks)
 
     def _open(self, edited: str | None) -> None:
