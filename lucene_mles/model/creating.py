@@ -15,10 +15,12 @@ from lucene_mles.model.pending import Pending
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.records import read_commit
 from lucene_mles.model.store import Store
+from lucene_mles.model.versions import require_no_version
 
 
 def create(path: Path, overwrite: bool, wait: float, build: Callable[[], Commit]) -> Store:
     """A model that is overwritten keeps its log, and stays as an earlier version."""
+    require_no_version(path)
     return replace_whole(
         path, wait, lambda: _require_room(path, overwrite), lambda: Pending(build(), (TRAIN,))
     )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from lucene_mles.errors import ConflictError, InputError, ModelError, NotFoundError
+from lucene_mles.errors import ConflictError, ModelError, NotFoundError
 from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model import creating, editing, erasing, log, stale_rules
@@ -17,7 +17,7 @@ from lucene_mles.model.log import Entry
 from lucene_mles.model.pending import Pending
 from lucene_mles.model.records import read_commit
 from lucene_mles.model.store import Store
-from lucene_mles.model.versions import open_version, split_version
+from lucene_mles.model.versions import open_version, require_no_version
 from lucene_mles.rules.files import RulesFile, read_rules_file
 from lucene_mles.rules.rule_set import RuleSet
 
@@ -57,8 +57,7 @@ def set_rules(store: Store, rules: RuleSource, force: bool) -> None:
 
 
 def promote(source: Store, target: Path, force: bool) -> Promotion:
-    if split_version(target)[1] is not None:
-        raise InputError(f"{target} names a version. Promote to the model by its own name.")
+    require_no_version(target)
     with source.held() as opened:
         entries, ancestors = log.read_log(opened.reader), opened.reader.versions
         # With a fit of its own it is written whole, whatever the target has been given before.

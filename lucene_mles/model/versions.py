@@ -1,12 +1,12 @@
 """Naming a model's versions, and finding those that are kept."""
 
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from lucene_mles.errors import ModelError, NotFoundError
+from lucene_mles.errors import InputError, ModelError, NotFoundError
 from lucene_mles.lucene.index import commits, layout
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model.log import Entry, read_log
@@ -21,6 +21,14 @@ def split_version(name: str | os.PathLike[str]) -> tuple[Path, str | None]:
     if at and not path.exists() and layout.file_names(path.parent / model):
         return path.parent / model, version
     return path, None
+
+
+def require_no_version(path: Path) -> None:
+    """A new model may be called `news@2027`, but not after a version of `news`."""
+    model, version = split_version(path)
+    if version is not None:
+        with suppress(ModelError, NotFoundError), closing(open_version(model, version)):
+            raise InputError(f"{path} names a version, which can only be read. Write to {model}.")
 
 
 def open_version(path: Path, version: str | None) -> CommitReader:
