@@ -28,6 +28,10 @@ class ModelError(MlesError):
     """A model is missing, damaged or too new, or cannot be written."""
 
 
+class DamageError(ModelError):
+    """A model's files are not as they were written."""
+
+
 class ConflictError(ModelError):
     """Another writer holds the model, or changed what the caller meant to change."""
 

@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from lucene_mles.errors import ConflictError, ModelError, NotFoundError
-from lucene_mles.lucene.index import layout
+from lucene_mles.errors import ConflictError, DamageError, ModelError, NotFoundError
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model import creating, editing, erasing, log, stale_rules
 from lucene_mles.model.differences import Difference, difference
@@ -66,9 +65,8 @@ def promote(source: Store, target: Path, force: bool) -> Promotion:
     known = {*ancestors, *_versions(entries)}
     try:
         store = Store(target, source.wait)
-    except ModelError:
-        is_model = layout.latest_commit(target) or layout.kept_commits(target)
-        if not creating.is_free(target) and not (force and is_model):
+    except ModelError as error:
+        if not creating.is_free(target) and not (force and isinstance(error, DamageError)):
             raise
         pending = Pending(model, (log.PROMOTE,), origin=origin)
         with closing(
@@ -101,11 +99,20 @@ def _versions(entries: Sequence[Entry]) -> set[str]:
 
 
 def _since(entries: Sequence[Entry], known: set[str]) -> list[Entry]:
-    """The entries, newest first, back to a state that is known. What was rolled back is skipped."""
-    by_version, found, version = {entry.version: entry for entry in entries}, [], entries[0].version
-    while (entry := by_version.pop(version, None)) and known.isdisjoint({version, entry.origin}):
-        found.append(entry)
-        version = entry.origin if entry.origin in by_version else entry.parent
+    """The entries, newest first, back to a state that is known.
+
+    A rollback is passed over with what it undid, unless it undid something that is known.
+    """
+    places, found, at = {entry.version: at for at, entry in enumerate(entries)}, [], 0
+    while at < len(entries) and (entry := entries[at]).version not in known:
+        if log.PROMOTE in entry.actions and entry.origin in known:
+            break
+        undone = entries[at + 1 : (back := places.get(entry.origin, at))]
+        if back > at and len(entry.actions) == 1 and known.isdisjoint(_versions(undone)):
+            at = back
+        else:
+            found.append(entry)
+            at += 1
     return found
 
 

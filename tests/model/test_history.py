@@ -189,7 +189,8 @@ def test_edits_and_rollbacks_agree_with_a_list_of_plain_states(start, tmp_path_f
             elif kind == "forget" and names[0] in seen:
                 holds = [names[0] in each[0] and v not in gone for v, each in versions.items()]
                 erased = set(list(versions)[holds.index(True) :] if any(holds) else []) - gone
-                assert erased <= (told := set(model.forget(names)))
+                told = set(model.forget(names))
+                assert erased <= told
                 assert told == erased or not any(holds)
                 gone |= told
                 examples.pop(names[0], None)

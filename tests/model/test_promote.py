@@ -5,7 +5,6 @@ import pytest
 
 from lucene_mles import Categorizer, Document, Rule
 from lucene_mles.errors import ConflictError, ModelError
-from lucene_mles.lucene.index import layout
 from tests.model.states import state, state_on_disk
 from tests.model.test_erasing import SECRET, traces
 
@@ -30,7 +29,8 @@ def test_each_promotion_is_one_commit_of_a_target_that_serves(editable, staging)
     assert [each.actions for each in editable.log()] == [("promote",), ("promote",), ("train",)]
     editable.rollback(first)
     assert state(editable) == before
-    assert staging.promote(editable.path).entry
+    with pytest.raises(ConflictError, match="roll back"):
+        staging.promote(editable.path)
 
 
 @pytest.mark.parametrize(
@@ -100,8 +100,8 @@ def test_it_makes_a_backup_as_private_as_the_model_and_restores_it(editable, tmp
 @pytest.mark.parametrize("damage", ["segment", "commit", "lost commit"])
 def test_a_backup_replaces_a_damaged_model_when_forced(damage, editable, staging):
     editable.learn([BEE])
+    file = [*editable.files().values()][0 if damage == "segment" else -1]
     editable.close()
-    file = editable.path / "_0.cfs" if damage == "segment" else layout.latest_commit(editable.path)
     file.unlink()
     if damage != "lost commit":
         file.write_bytes(b"damage")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lucene_mles import jvm
 from lucene_mles.core.limits import Limit
-from lucene_mles.errors import ModelError
+from lucene_mles.errors import DamageError
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.layout import lucene
@@ -67,7 +67,7 @@ def stored_commit(file: Path) -> StoredCommit:
 def readable(files: Sequence[Path]) -> dict[Path, StoredCommit]:
     found = {}
     for file in files:
-        with suppress(ModelError):
+        with suppress(DamageError):
             found[file] = stored_commit(file)
     return found
 

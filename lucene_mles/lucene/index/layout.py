@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lucene_mles import jvm
 from lucene_mles.core.outputs import LUCENE_MAGIC, beginning
-from lucene_mles.errors import ModelError
+from lucene_mles.errors import DamageError, ModelError
 from lucene_mles.jvm import JavaObject, java
 
 FORMAT = 2
@@ -113,7 +113,9 @@ def require_index(path: Path) -> None:
         return
     if not path.exists():
         raise ModelError(f"{path}: no such model. Make one with `Categorizer.train()`.")
-    if is_unfinished(path) or kept_commits(path):
+    if kept_commits(path):
+        raise damaged(path, "it has lost its segments file")
+    if is_unfinished(path):
         raise ModelError(
             f"{path} has no commit: its training has not finished, or it is damaged and has lost "
             "its segments file. Wait for the training, or run `Categorizer.train()` again."
@@ -138,8 +140,8 @@ def format_and_versions(path: Path, user_data: JavaObject) -> tuple[int, list[st
     return int(format), versions
 
 
-def damaged(path: Path, cause: object) -> ModelError:
-    return ModelError(
+def damaged(path: Path, cause: object) -> DamageError:
+    return DamageError(
         f"{path} is damaged: {cause}. Restore a backup with `promote(force=True)`, or delete it "
         "and train again."
     )
