@@ -7,7 +7,7 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, Self
 
 from lucene_mles.core.documents import Text
-from lucene_mles.core.options import Options, checked_options
+from lucene_mles.core.options import NO_LABEL_MEANINGS, Options, checked_options, one_of
 from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError
@@ -17,7 +17,7 @@ from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
 from lucene_mles.lucene.index.reader import CommitReader
-from lucene_mles.model import editing, overview, store, training
+from lucene_mles.model import correcting, editing, overview, store, teaching, training
 from lucene_mles.model.checking import check_commit
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.explanation import Explanation, explain
@@ -67,18 +67,22 @@ class Categorizer:
         links: LinkSource | None = None,
         link_model: str | None = None,
         link_direction: str = "in",
+        no_label: str = "auto",
         overwrite: bool = False,
         progress: Progress = no_progress,
         wait: float = WRITER_WAIT,
     ) -> Self:
         """Train on documents or a corpus file, a vocabulary, or both; and open the model."""
+        one_of(no_label, NO_LABEL_MEANINGS, "meaning of no label")
         settings = load_config(config, language)
         vocabulary = vocabulary_of(vocab, settings.language)
         rule_set, origin = rules_of(rules)
         plan, examples = link_plan_of(links, link_model, link_direction), documents_of(documents)
 
         def build() -> Commit:
-            return training.train(examples, settings, vocabulary, rule_set, origin, plan, progress)
+            return training.train(
+                examples, settings, vocabulary, rule_set, origin, plan, progress, no_label=no_label
+            )
 
         return cls(store.create(Path(path), overwrite, wait, build))
 
@@ -228,6 +232,9 @@ class Categorizer:
     def info(self) -> overview.Info:
         return overview.info(self.commit, self._store.home)
 
+    def summary(self) -> overview.Summary:
+        return overview.summary(self.commit)
+
     def categories(self, *, method: str | None = None) -> list[overview.Category]:
         """With the method's cross-validated precision and recall."""
         return overview.categories(self.commit, checked_options(method).method)
@@ -257,11 +264,21 @@ class Categorizer:
         """This thread's edits in the block become one commit at its end, or none if it raises."""
         return self._store.transaction()
 
-    def learn(self, documents: Corpus) -> None:
+    def learn(
+        self, documents: Corpus, *, no_label: str = "auto", progress: Progress = no_progress
+    ) -> teaching.Lesson:
         """Add examples. A known id is replaced, and a new label becomes a category."""
-        self._store.edit(
-            lambda model: editing.learn(model, documents_of(documents, model.examples.fields))
-        )
+        one_of(no_label, NO_LABEL_MEANINGS[:2], "meaning of no label")
+        lessons = []
+
+        def change(model: Commit) -> Commit:
+            given = documents_of(documents, model.examples.fields)
+            after, lesson = teaching.learn(self._predictor_of(model), given, no_label, progress)
+            lessons.append(lesson)
+            return after.commit
+
+        self._store.edit(change)
+        return lessons[0]
 
     def forget(self, ids: Iterable[str]) -> None:
         self._store.edit(
@@ -306,7 +323,16 @@ class Categorizer:
     ) -> None:
         """Train afresh on the stored examples, with the stored links unless others are given."""
         plan = link_plan_of(links, link_model, link_direction)
-        self._store.edit(lambda model: training.refit(model, plan, progress))
+
+        def change(model: Commit) -> Commit:
+            refitted = training.refit(model, plan, progress)
+            return correcting.corrected(self._predictor_of(model), refitted, [], [], True).commit
+
+        self._store.edit(change)
+
+    def _predictor_of(self, model: Commit) -> Predictor:
+        """In a transaction, the model may be ahead of the last commit."""
+        return self.predictor if self.commit is model else Predictor(model)
 
     def _classify(self, texts: Sequence[Text], options: Options, threads: int) -> Results:
         if options.engine == "compiled":  # A context manager would cost a short query 3%.

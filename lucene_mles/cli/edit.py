@@ -3,33 +3,28 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from lucene_mles.cli.parameters import Corpora, Encoding, Model, Reading, open_model, with_reading
-from lucene_mles.cli.terminal import counted, say
+from lucene_mles.cli.summary import report_lesson
+from lucene_mles.cli.terminal import counted, progress_shown, say
 from lucene_mles.core.documents import clean_id
 
 
 @with_reading
-def learn(reading: Reading, model: Model, corpora: Corpora) -> None:
+def learn(
+    reading: Reading,
+    model: Model,
+    corpora: Corpora,
+    no_label: Annotated[
+        str, Option(metavar="auto|nowhere", help="What a document without a label is.")
+    ] = "auto",
+) -> None:
     """Add labelled documents to a model; a known id is replaced."""
-    with open_model(model) as opened:
-        with opened.transaction():  # No other writer comes between `before` and the edit.
-            before = opened.commit
-            opened.learn(reading.corpus(corpora, need_labels=True, fields=opened.fields))
-        after = opened.commit
-    learned = after.changes.learned - before.changes.learned
-    replaced = learned - (len(after.examples.slots) - len(before.examples.slots))
-    say(
-        f"Learned {counted(learned, 'document')}"
-        + f", {replaced:,} in place of older ones" * (replaced > 0)
-        + "."
-    )
-    if new := after.categories[len(before.categories) :]:
-        say(
-            f"{counted(len(new), 'new category', 'new categories')}: {', '.join(new[:10])}"
-            + ", ..." * (len(new) > 10)
-        )
+    with open_model(model) as opened, progress_shown() as progress:
+        documents = reading.corpus(corpora, need_labels=True, fields=opened.fields)
+        lesson = opened.learn(documents, no_label=no_label, progress=progress)
+    report_lesson(lesson)
 
 
 def forget(

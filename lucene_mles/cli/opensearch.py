@@ -20,8 +20,8 @@ from lucene_mles.cli.parameters import (
     Vocab,
     open_model,
 )
+from lucene_mles.cli.summary import summarise
 from lucene_mles.cli.terminal import counted, progress_shown, say, show, show_json, show_table
-from lucene_mles.cli.train import summarise
 from lucene_mles.core.options import one_of
 from lucene_mles.readers.fields import Columns
 

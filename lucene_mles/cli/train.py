@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -21,12 +21,10 @@ from lucene_mles.cli.parameters import (
     open_model,
     with_reading,
 )
-from lucene_mles.cli.terminal import counted, progress_shown, say
+from lucene_mles.cli.summary import summarise
+from lucene_mles.cli.terminal import progress_shown
+from lucene_mles.core.options import NO_LABEL_MEANINGS
 from lucene_mles.errors import InputError
-
-if TYPE_CHECKING:
-    from lucene_mles.categorizer import Categorizer
-    from lucene_mles.evidence.links.graph import Links
 
 
 @with_reading
@@ -50,6 +48,10 @@ def train(
     links_file: LinksFile = None,
     link_model: LinkModelToFit = None,
     link_direction: LinkDirection = "in",
+    no_label: Annotated[
+        str,
+        Option(metavar="|".join(NO_LABEL_MEANINGS), help="What a document without a label is."),
+    ] = "auto",
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model on labelled documents from files or an index, a vocabulary, or both."""
@@ -86,6 +88,7 @@ def train(
             links=links,
             link_model=link_model,
             link_direction=link_direction,
+            no_label=no_label,
             overwrite=overwrite,
             progress=progress,
         )
@@ -109,21 +112,3 @@ def refit(
                 links=links, link_model=link_model, link_direction=link_direction, progress=progress
             )
         summarise(opened, links)
-
-
-def summarise(model: "Categorizer", links: "Links | None") -> None:
-    info = model.info()
-    if links is not None:
-        say(f"{links.origin}: {links.count(model.commit.examples.slots)}.")
-    if gain := info.link_models.get("blend+neighbours"):
-        figures = f"micro-F1 {gain.text_f1:.3f} without links, {gain.linked_f1:.3f} with"
-        verdict = (
-            "Links help"
-            if gain.used
-            else "Links show no sure gain, so blend will use the text alone"
-        )
-        say(f"{verdict} (cross-validated {figures}).")
-    say(
-        f"{model.path}: {counted(info.categories, 'category', 'categories')} "
-        f"from {counted(info.examples, 'example')}."
-    )

@@ -14,6 +14,7 @@ METHODS = ("blend", "knn", "linear", "nb", "or-gate")
 LUCENE_METHODS = ("knn", "nb", "or-gate")
 ENGINES = ("compiled", "lucene")
 LINK_MODELS = ("neighbours", "bn", "none")
+NO_LABEL_MEANINGS = ("auto", "nowhere", "unlabelled")
 LINK_DIRECTIONS = ("in", "out", "both")
 
 

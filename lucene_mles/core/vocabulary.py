@@ -26,6 +26,7 @@ class Concept(msgspec.Struct, frozen=True, omit_defaults=True):
     broader: tuple[str, ...] = ()
     retired: bool = False
     replaced_by: tuple[str, ...] = ()
+    is_own: bool = False  # Added to a model by hand, so that no edition is expected to have it.
 
     def name(self, language: str) -> str:
         """The name to show: in this language if there is one, else in any, else the id."""

@@ -39,6 +39,7 @@ class Column(NamedTuple):
     name: str
     part: str
     least: float = -np.inf
+    fixed: float | None = None
 
 
 class Blend(Method):
@@ -51,18 +52,24 @@ class Blend(Method):
         self._sources, self._statistics = sources, sources[0].statistics
         self.columns: list[Column] = []
         for source in sources:
-            for name, measure, _, least, by_rarity in source.features:
+            for name, measure, _, least, by_rarity, fixed in source.features:
                 is_rivals = measure in (Measure.BEST, Measure.BEST_SATURATED)
                 part = "rival categories" if is_rivals else source.name
                 leasts = least if isinstance(least, tuple) else (least, least)
                 for of, bound in zip(
                     (", rare", ", common") if by_rarity else [""], leasts, strict=False
                 ):
-                    self.columns.append(Column(f"{source.name} {name}{of}", part, bound))
+                    self.columns.append(Column(f"{source.name} {name}{of}", part, bound, fixed))
         self.columns += [Column(name, "prior") for name in ("rarity", "rivals", "constant")]
         names = [*(column.name for column in self.columns), *USUAL]
         self._table = [[f"{kind}: {name}" for name in names] for kind in KINDS]
-        self.calibrated_names = {name for row in self._table for name in row}
+        self._fixed = {
+            f"{kind}: {each.name}": each.fixed
+            for kind in KINDS
+            for each in self.columns
+            if each.fixed
+        }
+        self.calibrated_names = {name for row in self._table for name in row} - self._fixed.keys()
         self._latest: tuple[Calibration, np.ndarray] | None = None
 
     def calibrate(self, held_out: Rows, truth: np.ndarray) -> Calibration:
@@ -128,7 +135,8 @@ class Blend(Method):
         """Kinds x (columns, then `USUAL`)."""
         latest = self._latest
         if latest is None or latest[0] is not calibration:
-            table = [[calibration[name] for name in row] for row in self._table]
+            known = calibration | self._fixed
+            table = [[known[name] for name in row] for row in self._table]
             latest = self._latest = calibration, np.array(table, np.float32)
         return latest[1]
 

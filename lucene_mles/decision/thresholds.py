@@ -13,7 +13,7 @@ import numpy as np
 
 from lucene_mles.core.ragged import offsets
 from lucene_mles.decision.hits import Ruled
-from lucene_mles.decision.scut import best_cut
+from lucene_mles.decision.scut import INSET, best_cut
 from lucene_mles.evidence.method import Scale, Thresholding
 
 # Of equally good strengths, and without evidence, the first is taken. Odds need a stronger push.
@@ -22,6 +22,7 @@ ODDS_STRENGTHS = (3.0, 2.0, 1.0, 0.5, 0.25, 0.1)
 HALF_RARE = 20  # The size at which a category gets half of the rare categories' shift.
 SHIFTS = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -6, -8, -10])
 MACRO_WEIGHT = 0.15  # What macro-F1 counts for beside micro-F1, in choosing that shift.
+MISSED_WITHOUT_RIVALS = 0.05
 FEWEST_TO_FIT = 30
 HIGHEST_SHARE = float(np.log(0.99))  # Rescaling needs a threshold below 1.
 WIDEST = 25.0
@@ -50,7 +51,7 @@ def fit_shared(
     """`positives` counts each category's held-out examples, whether or not it was a candidate."""
     if truth.sum() < FEWEST_TO_FIT:
         return thresholding.default, 0.0
-    overall = best_cut(evidence, truth, positives.sum()).threshold
+    overall = best_cut(evidence, truth, positives.sum(), thresholding.default).threshold
     step = 0.05 if thresholding.scale == Scale.RELATIVE else 0.2
     near = evidence > overall + step * (SHIFTS.min() - 3)
     categories, evidence, truth = categories[near], evidence[near], truth[near]
@@ -77,6 +78,7 @@ def fit_categories(
     ruled: Ruled,
     truth: np.ndarray,
     positives: np.ndarray,
+    examples: int,
     priors: np.ndarray,
     strengths: Mapping[int, float | None],
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +99,12 @@ def fit_categories(
         own = order[ends[category] : ends[category + 1]]
         column = Column(ruled.evidence[own], ruled.log_boosts[own], ruled.included[own], truth[own])
         fit = fit_column(
-            thresholding, column, positives[category], priors[category], strengths[category]
+            thresholding,
+            column,
+            positives[category],
+            examples,
+            priors[category],
+            strengths[category],
         )
         thresholds[place], fitted[place] = fit.threshold, fit.strength
     return thresholds.astype(np.float32), fitted.astype(np.float32)
@@ -120,14 +127,32 @@ class ColumnFit(NamedTuple):
 
 
 def fit_column(
-    thresholding: Thresholding, column: Column, positives: int, prior: float, strength: float | None
+    thresholding: Thresholding,
+    column: Column,
+    positives: int,
+    examples: int,
+    prior: float,
+    strength: float | None,
 ) -> ColumnFit:
-    """The best strength, unless one is given, with its shrunk SCut."""
+    """The best strength, unless one is given, with its shrunk SCut, from held-out `examples`.
+
+    For a category that most of them have, F1 would be best if every text got it. So the others
+    count as if they were as many. If there are none, its own weakest examples show where it ends.
+    """
+    cost = max(positives / max(examples - positives, 1), 1)
+    if positives == examples and len(column.evidence):
+        prior = max(prior, float(np.quantile(column.evidence, MISSED_WITHOUT_RIVALS)) - INSET)
 
     def attempt(strength: float) -> ColumnFit:
         boosted = column.evidence + np.float32(strength) * column.log_boosts
-        cut = best_cut(np.where(column.included, WIDEST, boosted), column.truth, positives)
-        own = positives / (positives + thresholding.shrinkage) if cut.f1 else 0
+        cut = best_cut(
+            np.where(column.included, WIDEST, boosted), column.truth, positives, prior, cost
+        )
+        own = (
+            positives / (positives + thresholding.shrinkage)
+            if cut.f1 and positives < examples
+            else 0
+        )
         if column.included.any():  # Nothing is learned by moving the threshold up to them.
             highest = np.max(boosted[~column.included], initial=prior)
             cut = cut._replace(threshold=min(cut.threshold, highest + 0.1))

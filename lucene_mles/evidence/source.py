@@ -69,7 +69,7 @@ class Feature(NamedTuple):
 
     `least` bounds its coefficient: from 0 up, more evidence never makes a category less likely,
     and explanations keep their signs. `by_rarity` gives rare and common categories one each,
-    and then `least` may be a pair.
+    and then `least` may be a pair. A `fixed` coefficient is not fitted.
     """
 
     name: str
@@ -77,6 +77,7 @@ class Feature(NamedTuple):
     constant: float = 0
     least: float | tuple[float, float] = 0
     by_rarity: bool = True
+    fixed: float | None = None
 
 
 class Contributions(NamedTuple):
@@ -93,7 +94,7 @@ class Source(ABC):
     """
 
     name: ClassVar[str]
-    features: ClassVar[tuple[Feature, ...]] = ()  # Without any, the blend does not ask it.
+    features: tuple[Feature, ...] = ()  # Without any, the blend does not ask it.
     shortlist_weight: ClassVar[float] = 0  # Its say in which categories the blend looks at.
     is_similarity: ClassVar[bool] = False  # Its best score tells whether a text is near anything.
 

@@ -1,5 +1,6 @@
 """Everything that one commit of a model holds."""
 
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -30,9 +31,11 @@ class Fit(msgspec.Struct, frozen=True):
 
     examples: int
     categories: int
+    slots: int
     time: str
     shortlist: int
     calibrations: dict[str, Calibration]  # By method.
+    set_aside: int = 0  # Documents that seemed not to have been labelled yet.
 
 
 class HeldOutEvidence(NamedTuple):
@@ -92,6 +95,11 @@ class Commit:
     def with_taxonomy(self, ids: list[str], vocabulary: Vocabulary | None = None) -> "Commit":
         taxonomy = replace(self.taxonomy, ids=ids, vocabulary=vocabulary or self.vocabulary)
         return self if taxonomy == self.taxonomy else replace(self, taxonomy=taxonomy)
+
+    def with_source(self, source: Source) -> "Commit":
+        other = copy(self)  # Unlike `replace`, this keeps what is cached.
+        vars(other)["sources"] = self.sources | {source.name: source}
+        return other
 
     def document(self, slot: int) -> Document:
         document = self.examples.document(slot)

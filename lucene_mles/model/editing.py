@@ -22,13 +22,6 @@ from lucene_mles.model.training import problems_of, require_sound
 from lucene_mles.rules.rule_set import Rule, RuleSet
 
 
-def learn(model: Commit, documents: Iterable[Document | AnalysedBatch]) -> Commit:
-    """An id that the model has is replaced; a label that it lacks becomes a category."""
-    edited = _with_examples(model, documents)
-    learned = len(edited.examples.ids) - len(model.examples.ids)
-    return _settled(model, edited, Changes(learned=learned)) if learned else model
-
-
 def forget(model: Commit, ids: Iterable[str]) -> Commit:
     ids = list(dict.fromkeys(map(clean_id, ids)))
     if unknown := [id for id in ids if id not in model.examples.slots]:
@@ -37,7 +30,7 @@ def forget(model: Commit, ids: Iterable[str]) -> Commit:
             f'The model has no example "{unknown[0]}"{others}. Nothing was forgotten.'
         )
     edited = replace(model, examples=model.examples.without(ids))
-    return _settled(model, edited, Changes(forgotten=len(ids))) if ids else model
+    return settled(model, edited, Changes(forgotten=len(ids))) if ids else model
 
 
 def set_rule(
@@ -56,15 +49,18 @@ def set_rules(model: Commit, rules: RuleSet, origin: str) -> Commit:
         return model
     changed = rules.only(rules.changed(model.rules))
     require_sound(problems_of(changed, origin, model.taxonomy, model.config, model.examples.fields))
-    return _settled(model, replace(model, rules=rules), Changes())
+    return settled(model, replace(model, rules=rules), Changes())
 
 
 def set_vocabulary(model: Commit, vocabulary: Vocabulary) -> Commit:
-    """A new edition. A concept that it drops goes, unless it has examples or a rule."""
+    """A new edition. A concept that it drops goes, unless it has examples or a rule, or came
+    from no vocabulary."""
     old, new = model.vocabulary.concepts, vocabulary.concepts
     dropped = [id for id in old if id not in new and id in model.numbers]
     unused = {
-        id for id in dropped if not model.sizes[model.numbers[id]] and id not in model.rules.rules
+        id
+        for id in dropped
+        if not (old[id].is_own or model.sizes[model.numbers[id]] or id in model.rules.rules)
     }
     kept = Vocabulary(new | {id: old[id] for id in dropped if id not in unused})
     categories = ["" if id in unused else id for id in model.categories]
@@ -72,15 +68,15 @@ def set_vocabulary(model: Commit, vocabulary: Vocabulary) -> Commit:
     if not edited.numbers:
         raise InputError("This vocabulary would leave no category, and a model needs one.")
     changed = sum(old.get(id) != new.get(id) for id in old.keys() | new.keys())
-    return _settled(model, edited, Changes(categories=changed))
+    return settled(model, edited, Changes(categories=changed))
 
 
 def add_category(model: Commit, id: str, name: str | None) -> Commit:
     """A name seeds it, as a vocabulary's would."""
     id, name = _unused_id(model, id), well_formed(name or "").strip()
-    concept = Concept(id, {UNTAGGED: name} if name else {})
+    concept = Concept(id, {UNTAGGED: name} if name else {}, is_own=True)
     edited = _with_vocabulary(model, Vocabulary(model.vocabulary.concepts | {id: concept}))
-    return _settled(model, edited, Changes(categories=1))
+    return settled(model, edited, Changes(categories=1))
 
 
 def rename_category(model: Commit, old: str, new: str) -> Commit:
@@ -91,7 +87,7 @@ def rename_category(model: Commit, old: str, new: str) -> Commit:
     categories[number] = new
     edited = replace(model.with_taxonomy(categories), rules=model.rules.renamed(old, new))
     edited = _with_vocabulary(edited, _redirected(model.vocabulary, old, [new], keep_as=new))
-    return _settled(model, edited, Changes(categories=1))
+    return settled(model, edited, Changes(categories=1))
 
 
 def merge_categories(model: Commit, source: str, target: str) -> Commit:
@@ -103,7 +99,7 @@ def merge_categories(model: Commit, source: str, target: str) -> Commit:
     edited = _without_category(model, gone, kept)
     edited = replace(edited, rules=model.rules.renamed(source, target))
     edited = _with_vocabulary(edited, _redirected(model.vocabulary, source, [target]))
-    return _settled(model, edited, Changes(categories=1), also_stale=[target])
+    return settled(model, edited, Changes(categories=1), also_stale=[target])
 
 
 def remove_category(model: Commit, id: str) -> Commit:
@@ -115,7 +111,7 @@ def remove_category(model: Commit, id: str) -> Commit:
     edited = replace(_without_category(model, number, None), rules=model.rules.with_rule(id, None))
     parents = model.vocabulary.concepts.get(id, Concept(id)).broader
     edited = _with_vocabulary(edited, _redirected(model.vocabulary, id, parents))
-    return _settled(model, edited, Changes(categories=1))
+    return settled(model, edited, Changes(categories=1))
 
 
 def _unused_id(model: Commit, id: str) -> str:
@@ -192,7 +188,7 @@ def _without_category(model: Commit, gone: int, heir: int | None) -> Commit:
     )
 
 
-def _settled(old: Commit, new: Commit, changes: Changes, also_stale: Iterable[str] = ()) -> Commit:
+def settled(old: Commit, new: Commit, changes: Changes, also_stale: Iterable[str] = ()) -> Commit:
     """Bring everything that is derived from examples and rules in line with them."""
     if new.examples is not old.examples or len(new.categories) > len(old.categories):
         new = _retrained(old, new)

@@ -139,6 +139,10 @@ class ExampleReader:
     def count(self) -> int:
         return len(self._origins)
 
+    @property
+    def ids(self) -> list[str]:
+        return list(self._origins)
+
     def read(
         self,
         documents: Iterable[Document | AnalysedBatch],
@@ -157,11 +161,19 @@ class ExampleReader:
             report(self.count)
 
     def finish(self) -> Examples:
-        """Those that were read take new slots, and replace any of their ids."""
-        added, base, self._blocks = Block.joined(self._blocks), self._base, []
-        start, size = len(base.ids), len(base.ids) + len(added.ids)
+        """Those that were read replace any of their ids; in its slot, if they have its text."""
+        read, base, self._blocks = Block.joined(self._blocks), self._base, []
+        size, slots, moved = len(base.ids), [], []
+        for id, text in zip(read.ids, read.packed_texts, strict=True):
+            slot = base.slots.get(id)
+            if slot is None or not text or base.packed_texts[slot] != text:
+                slot, size = size, size + 1
+                moved.append(id)
+            slots.append(slot)
+        if len(moved) < len(slots):
+            read = Examples(*read).block(np.argsort(slots))
         return replace(
-            base.without(added.ids).replaced(np.arange(start, size), added, size),
+            base.without(moved).replaced(np.sort(np.array(slots, np.int64)), read, size),
             dictionary=base.dictionary.extended(self._table.new_terms),
             fields=tuple(self._fields),
         )

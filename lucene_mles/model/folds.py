@@ -5,6 +5,8 @@ import zlib
 import numpy as np
 
 from lucene_mles.core import ragged
+from lucene_mles.core.ragged import Rows
+from lucene_mles.model.copies import originals
 from lucene_mles.model.examples import Examples
 
 FOLDS = 5
@@ -19,13 +21,20 @@ RAREST_SHARED = 10
 def assign_folds(examples: Examples, categories: int) -> np.ndarray:
     """Each example's fold, or `NEVER`. Examples are dealt out in order of their labels."""
     folds = np.full(len(examples.ids), NEVER, np.int8)
-    slots = np.flatnonzero(examples.is_document & ~_is_sole_example(examples))
+    # Whatever copies a text goes with it, or a fold would be tested on what it was trained on.
+    documents, copied = np.flatnonzero(examples.is_document), np.arange(len(folds))
+    copied[documents] = documents[
+        originals(ragged.take(examples.counts, documents), examples.dictionary)
+    ]
+    is_original = examples.is_document & (copied == np.arange(len(folds)))
+    slots = np.flatnonzero(is_original & ~_is_sole_example(examples.labels, copied))
     first_labels = np.append(examples.labels.indices, -1)[examples.labels.indptr[slots]]
     slots = slots[np.argsort(first_labels, kind="stable")]
     folds[slots] = np.arange(len(slots)) % FOLDS
     if len(slots) >= FEWEST_TO_GROUP:
         _, firsts, groups = np.unique(_groups(examples)[slots], True, True)
         folds[slots] = folds[slots[firsts]][groups]
+    folds, slots = folds[copied], np.flatnonzero(folds[copied] != NEVER)
     affordable = min(MOST_HELD_OUT, MOST_HELD_OUT_PAIRS // max(categories, 1))
     folds[folds >= max(FOLDS * affordable // max(len(slots), 1), 1)] = NEVER
     held = np.flatnonzero(folds != NEVER)
@@ -33,15 +42,15 @@ def assign_folds(examples: Examples, categories: int) -> np.ndarray:
     return folds
 
 
-def _is_sole_example(examples: Examples) -> np.ndarray:
+def _is_sole_example(labels: Rows, copied: np.ndarray) -> np.ndarray:
     """Held out, the only example of all its categories can teach nothing but pessimism."""
-    labels = examples.labels
-    shared = ragged.keep(labels, np.bincount(labels.indices)[labels.indices] > 1)
+    pairs = np.unique(copied[ragged.row_numbers(labels.indptr)] << 32 | labels.indices)
+    shared = ragged.keep(labels, np.bincount(pairs & 0xFFFFFFFF)[labels.indices] > 1)
     return (np.diff(labels.indptr) > 0) & (np.diff(shared.indptr) == 0)
 
 
 def _groups(examples: Examples) -> np.ndarray:
-    """A min-hash of each example's rare terms, so that near copies tend to share a fold.
+    """A min-hash of each example's rare terms, so that texts on one event tend to share a fold.
 
     An example whose twin is in the training folds makes a model look surer than it should be.
     """

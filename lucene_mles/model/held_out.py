@@ -83,7 +83,7 @@ def with_thresholds(model: Commit, categories: Collection[str]) -> Commit:
         positives = np.bincount(labels.indices, minlength=size)
         priors = shared_thresholds(old.shared, model.sizes)
         fitted = fit_categories(
-            thresholding_of(variant), ruled, truth, positives, priors, strengths
+            thresholding_of(variant), ruled, truth, positives, labels.size, priors, strengths
         )
         arrays = [np.pad(each, (0, size - len(each))) for each in (old.levels, old.strengths)]
         arrays[0][list(strengths)], arrays[1][list(strengths)] = fitted

@@ -45,12 +45,14 @@ def fit_links(
     progress("Fitting link models", 0, None)
     documents = np.flatnonzero(model.examples.is_document)
     blank = Linkage(plan.links.touching(model.examples.slots), plan.direction, None, None)
-    if not len(blank.graph.sources) or (folds == NEVER).all():
+    if not len(blank.graph.sources):
         raise InputError(
             f"{plan.links.origin or 'The list of links'}: too little to fit link models on. "
-            "They need a link to or from an example, and a category with two examples."
+            "They need a link to or from an example."
         )
     linkage, _ = _fit(model, blank, documents, plan.models)
+    if (folds == NEVER).all():  # Nothing can show a gain.
+        return linkage, {}
     is_linked, features = _held_out_features(model, linkage, folds, progress)
     rows, held_out = np.flatnonzero(is_linked), {}
     labels = ragged.take(model.examples.labels, rows)

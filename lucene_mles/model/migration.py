@@ -64,7 +64,9 @@ def _changed_since_format_1(bodies: Bodies) -> Iterator[Record]:
         for kind, row in zip(("documents", "queries"), parameters["blend"], strict=True)
         for name, value in zip(_BLEND_COLUMNS, row, strict=True)
     }
-    yield Record("fit", 0, fit | {"calibrations": calibrations, "categories": categories})
+    yield Record(
+        "fit", 0, fit | {"calibrations": calibrations, "categories": categories, "slots": slots}
+    )
 
     blocks = (unpack(body, Block) for body in bodies["examples"].values())
     is_present, is_scored = np.array([bool(id) for block in blocks for id in block.ids], bool), {}
@@ -89,7 +91,7 @@ def _changed_since_format_1(bodies: Bodies) -> Iterator[Record]:
             _variant(name): each for name, each in unpack(linkage[key], _Fields).items()
         }
     yield Record("linkage", 0, linkage)
-    sources = ["linear", "knn", "nb", "or-gate"]
+    sources = ["linear", "knn", "nb", "or-gate", "corrections"]
     yield Record("settings", 0, (config, categories, terms, slots, changes, (), sources, is_scored))
 
 

@@ -1,5 +1,6 @@
 """What a model holds, for people: its summary, and each category's health."""
 
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.index.layout import FORMAT
 from lucene_mles.model.commit import Changes, Commit
 from lucene_mles.model.held_out import OutOfFold
+
+FEWEST_TO_JUDGE = 5
 
 
 class LinkInfo(msgspec.Struct, frozen=True):
@@ -57,6 +60,21 @@ class Category(msgspec.Struct, frozen=True):
     f1: float | None
 
 
+class Summary(msgspec.Struct, frozen=True):
+    """How well the default method does out of fold, and what in the examples stands in its way.
+
+    `contradictions` counts the texts that are repeated with other labels.
+    """
+
+    f1: float | None
+    of_no_category: int
+    set_aside: int
+    contradictions: int
+    is_single_label: bool
+    too_small: list[str]
+    on_every_example: list[str]
+
+
 def info(model: Commit, path: Path) -> Info:
     gains = model.linkage.gains if model.linkage else {}
     return Info(
@@ -93,16 +111,7 @@ def directory_bytes(path: Path) -> int:
 
 def categories(model: Commit, method: str) -> list[Category]:
     """In order of id."""
-    answers, size = OutOfFold(model).answers(Variant(method)), len(model.categories)
-    passed = answers.assigned(model.thresholds[Variant(method)])
-    assigned, right, true = (
-        np.bincount(each, minlength=size).tolist()
-        for each in (
-            answers.ruled.categories[passed],
-            answers.ruled.categories[passed & answers.truth],
-            answers.labels.indices,
-        )
-    )
+    assigned, right, true = (each.tolist() for each in _tallies(model, method))
     listed, sizes = [], model.sizes.tolist()
     for id, at in sorted(model.numbers.items()):
         concept = model.vocabulary.concepts.get(id)
@@ -120,6 +129,41 @@ def categories(model: Commit, method: str) -> list[Category]:
             )
         )
     return listed
+
+
+def summary(model: Commit) -> Summary:
+    examples, sizes = model.examples, model.sizes
+    slots = np.flatnonzero(examples.is_document).tolist()
+    labels: dict[bytes, set[bytes]] = defaultdict(set)
+    for slot in slots:
+        labels[examples.packed_texts[slot]].add(np.sort(examples.labels.row(slot)[0]).tobytes())
+    counts = np.diff(examples.labels.indptr)[slots]
+    assigned, right, true = (each.sum() for each in _tallies(model, "blend"))
+    return Summary(
+        float(2 * right / (assigned + true)) if true else None,
+        int((counts == 0).sum()),
+        model.fit.set_aside,
+        sum(len(each) > 1 for text, each in labels.items() if text),
+        bool(len(slots) and (counts == 1).all()),
+        [id for id, at in sorted(model.numbers.items()) if sizes[at] < FEWEST_TO_JUDGE],
+        [id for id, at in sorted(model.numbers.items()) if sizes[at] == len(slots) > 0],
+    )
+
+
+def _tallies(model: Commit, method: str) -> list[np.ndarray]:
+    """Per category, the held-out examples that are assigned it, rightly so, and that have it.
+
+    All are 0 for one that the folds did not know, or that they saw on every example.
+    """
+    answers, size = OutOfFold(model).answers(Variant(method)), len(model.categories)
+    passed, categories = (
+        answers.assigned(model.thresholds[Variant(method)]),
+        answers.ruled.categories,
+    )
+    counted = categories[passed], categories[passed & answers.truth], answers.labels.indices
+    tallies = [np.bincount(each, minlength=size) for each in counted]
+    is_judged = (np.arange(size) < model.fit.categories) & (tallies[2] < len(answers.slots))
+    return [each * is_judged for each in tallies]
 
 
 def network(model: Commit) -> tuple[LinkNetwork, list[str]]:

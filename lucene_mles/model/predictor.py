@@ -1,6 +1,7 @@
 """The one answering path: texts -> counts -> rules -> method -> links -> thresholds -> hits."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -16,7 +17,7 @@ from lucene_mles.decision.methods import methods_of, thresholding_of
 from lucene_mles.errors import InputError
 from lucene_mles.evidence.links.neighbourhoods import Known, Neighbourhoods
 from lucene_mles.evidence.shortlist import Exceptions, Shortlist
-from lucene_mles.evidence.source import Batch
+from lucene_mles.evidence.source import Batch, Source
 from lucene_mles.lucene.analysis.counter import TermCounter
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.results import Results
@@ -122,6 +123,15 @@ class Predictor:
     ) -> HitRows:
         own, scale = self.commit.thresholds[variant], thresholding_of(variant).scale
         return decide(candidates, firings, self._needs_rule, own.levels, own.strengths, scale, top)
+
+    def with_source(self, source: Source) -> "Predictor":
+        """For the commit with this in place of its namesake."""
+        if source is self.commit.sources[source.name]:
+            return self
+        other = copy(self)
+        other.commit = self.commit.with_source(source)
+        other.methods = methods_of(other.commit.sources)
+        return other
 
     def take_over(self, old: "Predictor") -> None:
         """If `old` is in use, keep what it built that is still true, and build the rest now."""

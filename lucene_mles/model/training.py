@@ -22,6 +22,7 @@ from lucene_mles.model.folds import assign_folds
 from lucene_mles.model.held_out import with_all_thresholds
 from lucene_mles.model.link_fitting import LinkPlan, fit_links
 from lucene_mles.model.taxonomy import Taxonomy
+from lucene_mles.model.unlabelled import look_unfinished
 from lucene_mles.model.validation import cross_validate, fit_sources, shortlist_size, training_on
 from lucene_mles.rules.checking import Problem, check_rules
 from lucene_mles.rules.rule_set import RuleSet
@@ -36,6 +37,8 @@ def train(
     link_plan: LinkPlan | None,
     progress: Progress,
     fields: tuple[str, ...] = (),
+    categories_kept: Iterable[str] = (),
+    no_label: str = "nowhere",
 ) -> Commit:
     """The rules are checked before the long work begins, unless they have no origin."""
     reader = ExampleReader(analyzer_for(config), Examples(fields=fields), [])
@@ -45,8 +48,8 @@ def train(
     for concept in vocabulary.concepts.values():
         if not concept.retired:
             reader.category(concept.id)
-    for id in rules.rules if rules_origin is None else ():
-        reader.category(id)  # A rule outlives its category's last example.
+    for id in categories_kept:
+        reader.category(id)
     if not reader.categories:
         raise InputError(
             "There is nothing to learn: no document has a label, and there is no vocabulary."
@@ -54,6 +57,19 @@ def train(
     examples, categories = _in_order(
         replace(reader.finish(), words=reader.words), reader.categories
     )
+    blank = np.flatnonzero(examples.is_document & (np.diff(examples.labels.indptr) == 0))
+    is_unfinished = no_label == "unlabelled" or (
+        no_label == "auto" and look_unfinished(examples, blank, config)
+    )
+    aside = blank if is_unfinished else blank[:0]
+    if len(aside) and no_label == "auto" and len(categories) == 1:
+        raise InputError(
+            f'{len(aside):,} documents have no label, and look like those of "{categories[0]}". If '
+            "they truly lack it, say so with `no_label='nowhere'`; if they are not labelled yet, "
+            "with `no_label='unlabelled'`."
+        )
+    if len(aside):
+        examples = examples.holding(examples.block(np.delete(np.arange(len(examples.ids)), aside)))
     taxonomy, size = Taxonomy(categories, vocabulary, config.language), len(categories)
     if rules_origin is not None:
         require_sound(problems_of(rules, rules_origin, taxonomy, config, examples.fields))
@@ -68,7 +84,15 @@ def train(
         whole, methods_of(sources), folds, shortlist, progress
     ):
         calibrations[name], held_out[Variant(name)] = calibration, evidence
-    fit = Fit(count, size, datetime.now(UTC).isoformat(timespec="seconds"), shortlist, calibrations)
+    fit = Fit(
+        count - len(aside),
+        size,
+        len(examples.ids),
+        datetime.now(UTC).isoformat(timespec="seconds"),
+        shortlist,
+        calibrations,
+        len(aside),
+    )
     model = Commit(taxonomy, examples, whole.statistics, sources, rules, fit, held_out, {})
     if link_plan:
         linkage, linked = fit_links(model, link_plan, folds, progress)
@@ -76,7 +100,9 @@ def train(
     return with_all_thresholds(model)
 
 
-def refit(model: Commit, link_plan: LinkPlan | None, progress: Progress) -> Commit:
+def refit(
+    model: Commit, link_plan: LinkPlan | None, progress: Progress, keep_unused: bool = False
+) -> Commit:
     """Train afresh on the model's own examples, vocabulary, rules and, by default, links."""
     if (
         link_plan is None
@@ -93,6 +119,7 @@ def refit(model: Commit, link_plan: LinkPlan | None, progress: Progress) -> Comm
         link_plan,
         progress,
         model.examples.fields,
+        model.numbers if keep_unused else model.rules.rules,  # A rule outlives its last example.
     )
 
 

@@ -133,6 +133,7 @@ class _Errors:
                 thresholding,
                 column._replace(log_boosts=step.log_boosts),
                 self._positives[number],
+                len(self._answers.slots),
                 self._priors[number],
                 strength,
             ).f1

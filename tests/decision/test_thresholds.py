@@ -43,14 +43,16 @@ def test_scut_finds_the_best_f1_of_any_threshold(pairs, unlisted):
 
 def test_a_rare_category_stays_near_the_shared_threshold_and_a_common_one_finds_its_own():
     policy = Thresholding(Scale.ODDS, 0, 10)
-    rare, common = (fit_column(policy, column([3, 2] * n, [1, 0] * n), n, 0, 0.0) for n in (1, 990))
-    assert rare.threshold == pytest.approx(2.5 / 11)
-    assert common.threshold == pytest.approx(2.5 * 0.99)
+    rare, common = (
+        fit_column(policy, column([3, 2] * n, [1, 0] * n), n, 2 * n, 0, 0.0) for n in (1, 990)
+    )
+    assert rare.threshold == pytest.approx(2.1 / 11)
+    assert common.threshold == pytest.approx(2.1 * 0.99)
 
 
 def test_a_misleading_rule_is_fitted_weak_but_still_acts():
     misleading = column([-0.2, -0.4] * 50, [1, 0] * 50, [0, 1] * 50)
-    fit = fit_column(Thresholding(Scale.RELATIVE, -0.3, 10), misleading, 50, -0.3, None)
+    fit = fit_column(Thresholding(Scale.RELATIVE, -0.3, 10), misleading, 50, 100, -0.3, None)
     assert 0 < fit.strength < 0.2
 
 

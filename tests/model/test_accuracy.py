@@ -1,12 +1,11 @@
 """A guard against changes that cost accuracy, on a seeded corpus with overlapping categories."""
 
-import numpy as np
 import pytest
 
-from lucene_mles import Categorizer, Document
+from lucene_mles import Categorizer
 from lucene_mles.core.options import METHODS
+from tests.model.corpora import CATEGORIES, generated
 
-CATEGORIES, WORDS = 40, 3000
 # Micro-F1 on documents and P@1 on four-word queries, each a little under what is measured.
 FLOORS = {
     "blend": (0.9, 0.6),
@@ -15,24 +14,6 @@ FLOORS = {
     "nb": (0.77, 0.6),
     "or-gate": (0.77, 0.53),
 }
-
-
-def generated(count, length, seed):
-    """Categories and words are Zipfian, and a third of a text's words come from its categories."""
-    topics = np.random.default_rng(0).integers(50, 700, (CATEGORIES, 25))
-    chance = np.random.default_rng(seed)
-
-    def zipf(size, draws):
-        weights = 1 / np.arange(2, size + 2)
-        return chance.choice(size, draws, p=weights / weights.sum())
-
-    for number in range(count):
-        labels = np.unique(zipf(CATEGORIES, chance.choice([1, 1, 2, 3])))
-        topical = topics[chance.choice(labels, length), zipf(25, length)]
-        words = np.where(chance.random(length) < 1 / 3, topical, zipf(WORDS, length))
-        yield Document(
-            str(number), " ".join(f"w{word}" for word in words), [f"c{at}" for at in labels]
-        )
 
 
 @pytest.fixture(scope="module")

@@ -80,7 +80,7 @@ def test_refit_equals_fresh_training_in_any_order(tmp_path, news, news_model):
         model.learn([Document("stray", BEES, ["bees"]), *shuffled[20:]])
         model.forget(["stray"])
         changes = model.info().changes_since_fit
-        assert (changes.learned, changes.forgotten) == (len(news) - 19, 1)
+        assert (changes.learned, changes.forgotten) == (0, 1)  # So much learning set off a refit.
         model.refit()
         ours, fresh = state(model), state(news_model)
     assert [hit[1] for hit in ours["hits"]] == pytest.approx(

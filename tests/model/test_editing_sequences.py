@@ -56,7 +56,7 @@ class Reference:
         return self.concepts.pop(old, None)
 
     def learn(self, model):
-        model.learn(self.new_documents(self.random.choice([1, 1, 20])))
+        model.learn(self.new_documents(self.random.choice([1, 1, 20])), no_label="nowhere")
 
     def forget(self, model):
         model.forget(ids := self.some(self.documents, 3))
@@ -64,7 +64,7 @@ class Reference:
 
     def add(self, model):
         model.add_category(id := self.unused(), name := self.random.choice(["", "w1 w2", "w1499"]))
-        self.concepts[id] = Concept(id, {"": name} if name else {})
+        self.concepts[id] = Concept(id, {"": name} if name else {}, is_own=True)
         self.categories.add(id)
 
     def rename(self, model):
@@ -96,7 +96,8 @@ class Reference:
         model.set_vocabulary(Vocabulary(new))
         used = {label for each in self.documents.values() for label in each.labels}
         dropped = self.concepts.keys() - new.keys()
-        kept = dropped & (used | self.rules.rules.keys())
+        own = {id for id, concept in self.concepts.items() if concept.is_own}
+        kept = dropped & (used | own | self.rules.rules.keys())
         self.concepts = new | {id: self.concepts[id] for id in kept}
         self.categories -= dropped - kept
         self.categories |= {id for id, concept in new.items() if not concept.retired}
@@ -107,13 +108,15 @@ class Reference:
 
     def train(self, path):
         documents = self.random.sample(list(self.documents.values()), len(self.documents))
-        return Categorizer.train(path, documents, vocab=Vocabulary(self.concepts), overwrite=True)
+        return Categorizer.train(
+            path, documents, vocab=Vocabulary(self.concepts), no_label="nowhere", overwrite=True
+        )
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_random_edits_score_as_a_fresh_model_does(seed, tmp_path):
     reference, path = Reference(random.Random(seed)), tmp_path / "model"
-    model = Categorizer.train(path, reference.new_documents(90))
+    model = Categorizer.train(path, reference.new_documents(90), no_label="nowhere")
     with Categorizer.open(path) as follower:
         for step in range(1, 19):
             count = reference.random.choice([1, 1, 4])
@@ -135,7 +138,10 @@ def test_random_edits_score_as_a_fresh_model_does(seed, tmp_path):
         model.set_rules(RuleSet())
         model.refit()
         with reference.train(tmp_path / "fresh") as fresh:
-            _assert_same_scores(model, fresh, METHODS, reference)
+            # The blend's own scores differ by what it takes for corrections to hold.
+            _assert_same_scores(model, fresh, set(METHODS) - {"blend"}, reference)
+            ours, theirs = (each.commit.fit.calibrations["blend"] for each in (model, fresh))
+            assert ours == pytest.approx(theirs, abs=1e-2)
             assert set(model.commit.numbers) == set(fresh.commit.numbers)
 
 

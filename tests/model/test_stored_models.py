@@ -54,8 +54,8 @@ def test_a_stored_model_answers_as_it_did_and_can_be_edited(folder, tmp_path):
             assert model.raw_scores(TEXTS[0], method=method, engine="lucene") == pytest.approx(
                 compiled, abs=1e-4
             )
-        model.set_rule("football", Rule(negative=("chess",)))
-        model.set_rule("football", None)
+        model.add_category("passing")
+        model.remove_category("passing")
     with Categorizer.open(tmp_path / "model") as model:
         assert answers(model)[0] == pytest.approx(scores, abs=1e-4)
         assert model.check()

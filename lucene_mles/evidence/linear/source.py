@@ -91,7 +91,7 @@ class Linear(TermMethod):
         return cls(statistics, weights, before._step if before else unpack(bodies["step"][0], int))
 
     def take_over(self, old: Self, is_edit: bool) -> None:
-        if is_edit and "postings" in vars(old):
+        if is_edit and "postings" in vars(old).keys() - vars(self).keys():
             self.postings = old.postings.patched(old.weights, self.weights, self.statistics.terms)
         super().take_over(old, is_edit)
 

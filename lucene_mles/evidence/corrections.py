@@ -1,0 +1,107 @@
+"""What makes a correction hold, where retraining on it was not enough.
+
+Each is a passive-aggressive step (Crammer et al., 2006): the least change to a category's weights
+that brings the example over its threshold. It favours the example's rarer words, so it carries
+over to texts like it, and hardly to others.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from lucene_mles.core import ragged
+from lucene_mles.core.packing import unpack
+from lucene_mles.core.postings import Postings
+from lucene_mles.core.ragged import Rows
+from lucene_mles.core.records import Bodies, Record, require_indices, require_rows
+from lucene_mles.evidence.source import (
+    Batch,
+    Contributions,
+    Feature,
+    Measure,
+    Report,
+    Source,
+    Training,
+)
+from lucene_mles.evidence.weighting import Weighting
+
+IDF_POWER = 2
+
+
+class Corrections(Source):
+    """`slots` are the examples that corrected the model, oldest first.
+
+    `steps` has a row for each: the log-odds that it adds to its own text, by category.
+    """
+
+    name = "corrections"
+    shortlist_weight = 0.25
+
+    def __init__(self, training: Training, slots: np.ndarray, steps: Rows) -> None:
+        super().__init__(training.statistics)
+        self._training, self.slots, self.steps = training, slots, steps
+        if len(steps.indices):
+            self.features = (Feature("log-odds", Measure.SCORE, by_rarity=False, fixed=1),)
+
+    @classmethod
+    def fit(cls, training: Training, report: Report) -> Self:
+        return cls(training, np.empty(0, np.int64), Rows.of([], np.float32))
+
+    def updated(self, training: Training, changed: np.ndarray, added: Batch) -> Self:
+        """An example that is gone takes its steps along, and so does a category."""
+        kept = np.flatnonzero(np.diff(training.examples.counts.indptr)[self.slots])
+        steps = ragged.keep(self.steps, training.statistics.sizes[self.steps.indices] > 0)
+        return type(self)(training, self.slots[kept], ragged.take(steps, kept))
+
+    def renewed(self, dropped: np.ndarray, added: np.ndarray) -> Self:
+        """Without the slots `dropped`; and with those `added` as the latest, with no steps yet."""
+        kept = np.flatnonzero(~np.isin(self.slots, np.append(dropped, added)))
+        slots = np.append(self.slots[kept], added)
+        return type(self)(
+            self._training, slots, ragged.padded(ragged.take(self.steps, kept), len(slots))
+        )
+
+    def stepped(self, more: Rows) -> Self:
+        size = self.statistics.categories
+        steps = Rows.from_csr(self.steps.to_csr(size) + more.to_csr(size))
+        return type(self)(self._training, self.slots, steps)
+
+    def scores(self, batch: Batch) -> np.ndarray:
+        return self._weighting.times(batch.counts, self._postings)
+
+    def contributions(self, text: Batch, category: int) -> Contributions:
+        _, terms, values = self._weighting(text.counts)
+        amounts = values * self._postings.column(terms, category)
+        return Contributions(self.statistics.by_term(terms, amounts), {})
+
+    def records(self, stored: Self | None) -> Iterator[Record]:
+        if stored is None or len(stored.slots) or len(self.slots):
+            yield Record("steps", 0, (self.slots, self.steps))
+
+    @classmethod
+    def read(cls, training: Training, bodies: Bodies, before: Self | None) -> Self:
+        if not bodies["steps"]:
+            return cls.fit(training, lambda done: None)
+        slots, steps = unpack(bodies["steps"][0], tuple[np.ndarray, Rows])
+        require_indices("corrections", slots, training.labels.size)
+        require_rows("corrections", steps, len(slots), training.statistics.categories, np.float32)
+        return cls(training, slots, steps)
+
+    def take_over(self, old: Self, is_edit: bool) -> None:
+        if self.features:
+            _ = self._postings
+
+    @cached_property
+    def _weighting(self) -> Weighting:
+        """Words that the model lacks do not dilute the others."""
+        known = self.statistics.is_known
+        return Weighting(self.statistics.idf**IDF_POWER * known, known)
+
+    @cached_property
+    def _postings(self) -> Postings:
+        size, terms = self.statistics.categories, self.statistics.terms
+        vectors = self._weighting(ragged.take(self._training.examples.counts, self.slots))
+        weights = self.steps.to_csr(size).T.tocsr() @ vectors.to_csr(terms)
+        return Postings.invert(Rows.from_csr(weights), terms)

@@ -1,0 +1,118 @@
+"""Seeing that corrected texts get the labels that they were taught, by the default method."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from lucene_mles.core import ragged
+from lucene_mles.core.documents import Text
+from lucene_mles.core.options import Variant, checked_options
+from lucene_mles.core.ragged import Rows
+from lucene_mles.decision.hits import apply_rules, boost
+from lucene_mles.evidence.corrections import Corrections
+from lucene_mles.evidence.shortlist import Exceptions, Shortlist
+from lucene_mles.evidence.source import Batch
+from lucene_mles.model.commit import Commit
+from lucene_mles.model.explanation import explain
+from lucene_mles.model.predictor import Predictor
+
+MOST_AT_ONCE = 200  # Of a larger lesson, and of the earlier corrections that each lesson checks.
+MOST_KEPT = 1000
+ROUNDS = 8
+SLACK = 0.5  # Log-odds beyond the threshold, so that later edits seldom undo a step.
+_DEFAULT = checked_options()
+
+
+class Unheld(msgspec.Struct, frozen=True):
+    """An example whose text is still `assigned` this category, or not, against its labels."""
+
+    id: str
+    category: str
+    assigned: bool
+    reason: str
+
+
+def mistakes(
+    predictor: Predictor, texts: Batch | Sequence[Text], model: Commit, slots: np.ndarray
+) -> Rows:
+    """Against the labels of `model`'s slots: 1 for each that is missed, and -1 for each extra."""
+    batch = texts if isinstance(texts, Batch) else predictor.batch(texts)
+    indptr, categories, _, assigned = predictor.hits(batch, _DEFAULT)
+    given = Rows(indptr, categories, assigned.astype(np.int8))
+    taught, size = ragged.take(model.examples.labels, slots), len(model.categories)
+    return Rows.from_csr(taught.to_csr(size) - given.to_csr(size))
+
+
+def corrected(
+    before: Predictor, model: Commit, outdated: Sequence[str], new: Sequence[str], is_refit: bool
+) -> Predictor:
+    """For `model`, in which the `new` examples are corrections and the `outdated` no longer are."""
+    predictor, old = Predictor(model), before.commit
+    predictor.take_over(before)
+    if is_refit:
+        earlier = [old.examples.ids[slot] for slot in _corrections(old).slots.tolist()]
+        new = [*(id for id in earlier if id not in {*outdated, *new}), *new]
+    dropped, added = (_slots(model, ids) for ids in (outdated, new))
+    source = _corrections(model)
+    if len(added) or np.isin(dropped, source.slots).any():
+        source = source.renewed(dropped, added)
+        source = source.renewed(source.slots[:-MOST_KEPT], added[:0])
+    first = 0 if is_refit else max(len(source.slots) - MOST_AT_ONCE, 0)
+    slots = source.slots[first:]
+    batch = model.examples.batch.take(slots)
+    for _ in range(ROUNDS if len(slots) else 0):
+        predictor = predictor.with_source(source)
+        steps = _steps(predictor, batch, mistakes(predictor, batch, model, slots))
+        if not len(steps.indices):
+            break
+        source = source.stepped(
+            ragged.spread(steps, first + np.arange(len(slots)), len(source.slots))
+        )
+    predictor = predictor.with_source(source)
+    return before if predictor.commit is old else predictor
+
+
+def unheld(predictor: Predictor, ids: Sequence[str]) -> list[Unheld]:
+    model, found = predictor.commit, []
+    slots = _slots(model, ids)
+    wrong = mistakes(predictor, model.examples.batch.take(slots), model, slots)
+    for row, number in zip(ragged.row_numbers(wrong.indptr), wrong.indices.tolist(), strict=True):
+        document = model.examples.document(slots[row])
+        (why,) = explain(predictor, document, _DEFAULT, model.categories[number])
+        reason = why.reason
+        if reason.startswith("its score"):
+            reason += ", as a correction with nearly the same words says otherwise"
+        found.append(Unheld(document.id, why.id, why.assigned, reason))
+    return found
+
+
+def _steps(predictor: Predictor, batch: Batch, wrong: Rows) -> Rows:
+    """The log-odds that would mend each mistake, but for those that a rule decides."""
+    model, size = predictor.commit, len(predictor.commit.categories)
+    wrong = ragged.keep(wrong, (np.diff(batch.counts.indptr) > 0)[ragged.row_numbers(wrong.indptr)])
+    if not len(wrong.indices):
+        return wrong
+    asked = Exceptions(wrong.indptr, wrong.indices, np.zeros(len(wrong.indices), np.int8))
+    candidates = predictor.evidence(
+        batch, _DEFAULT.method, Shortlist(1, np.ones(size, bool), asked)
+    )
+    ruled = apply_rules(candidates, predictor.firings(batch), predictor.matcher.needs_rule)
+    indptr, categories, *rest = ragged.keep(ruled, ~ruled.included)
+    own = model.thresholds[Variant(_DEFAULT.method)]
+    gaps = own.levels[categories] - boost(categories, *rest, own.levels, own.strengths)[0]
+    signs = ragged.look_up(wrong, Rows(indptr, categories, gaps))
+    return Rows(
+        indptr, categories, (signs * (np.maximum(signs * gaps, 0) + SLACK)).astype(np.float32)
+    )
+
+
+def _corrections(model: Commit) -> Corrections:
+    source = model.sources[Corrections.name]
+    assert isinstance(source, Corrections)
+    return source
+
+
+def _slots(model: Commit, ids: Sequence[str]) -> np.ndarray:
+    known = model.examples.slots
+    return np.array([known[id] for id in ids if id in known], np.int64)

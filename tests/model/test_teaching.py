@@ -1,0 +1,128 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from lucene_mles import Categorizer, Document, Rule
+from lucene_mles.cli.demo import SAMPLE
+from lucene_mles.tuning.profile import category_profile
+from tests.model.corpora import generated
+
+EXAMPLES, TEST = list(generated(900, 25, 1)), list(generated(600, 25, 2))
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    with Categorizer.train(tmp_path_factory.mktemp("taught"), EXAMPLES) as model:
+        yield model
+
+
+@pytest.fixture
+def model(trained, tmp_path):
+    with Categorizer.open(shutil.copytree(trained.path, tmp_path / "model")) as opened:
+        yield opened
+
+
+def f1(model):
+    return model.evaluate(TEST).measures.micro.f1
+
+
+def wrongly_tagged(model, documents):
+    results = zip(documents, model.classify_batch(documents), strict=True)
+    return [each for each, hits in results if {hit.id for hit in hits} != set(each.labels)]
+
+
+def figures(model):
+    return {each.id: (each.precision, each.recall) for each in model.categories()}
+
+
+def test_a_grown_model_is_as_good_as_a_trained_one(trained, tmp_path):
+    with Categorizer.train(tmp_path, EXAMPLES[:20]) as model, model.transaction():
+        lessons = [model.learn(EXAMPLES[at : at + 40]) for at in range(20, 900, 40)]
+    assert 0 < sum(each.refitted for each in lessons) < len(lessons)
+    with Categorizer.open(tmp_path) as model:
+        assert f1(model) >= f1(trained) - 0.015
+
+
+def test_corrections_hold_through_later_ones_a_refit_and_reopening(model):
+    before, errors = f1(model), wrongly_tagged(model, list(generated(100, 25, 3)))[:12]
+    # Labels that the words speak against, too.
+    errors[:3] = [
+        replace(each, labels=labels)
+        for each, labels in zip(errors, [["c39"], [], ["c0", "c30"]], strict=False)
+    ]
+    for each in errors:
+        assert model.learn([each]).unheld == []
+    assert wrongly_tagged(model, errors) == []
+    model.refit()
+    with Categorizer.open(model.path) as reopened:
+        assert wrongly_tagged(reopened, errors) == []
+        assert f1(reopened) >= before - 0.01
+
+
+def test_a_correction_carries_over_to_a_text_like_it(model):
+    lesson = replace(TEST[0], labels=["c39"])
+    model.learn([lesson])
+    similar = " ".join(lesson.contents.split()[2:]) + " w1 w2 unheard"
+    assert model.classify(similar, top=1)[0].id == "c39"
+
+
+def test_a_relabelled_correction_replaces_the_first(model):
+    for labels in (["c39"], ["c38"], TEST[0].labels):
+        model.learn([lesson := replace(TEST[0], labels=labels)])
+        assert wrongly_tagged(model, [lesson]) == []
+
+
+def test_the_reply_names_a_rule_or_an_example_that_says_otherwise(model, mles, tmp_path):
+    model.set_rule("c5", Rule(negative=("w1",)))
+    (unheld,) = model.learn([Document("new", "w1 " + TEST[0].contents, ["c5"])]).unheld
+    assert (unheld.id, unheld.category, unheld.assigned) == ("new", "c5", False)
+    assert "rule vetoes" in unheld.reason
+    (tmp_path / "twin.csv").write_text(f"id,text,labels\ntwin,{EXAMPLES[0].contents},c39\n")
+    assert (
+        f"other labels in: {EXAMPLES[0].id}" in mles("learn", model.path, tmp_path / "twin.csv").err
+    )
+
+
+def test_learning_examples_again_changes_no_figure(model):
+    before = figures(model)
+    missed = {each.id for each in category_profile(model.commit, "c3", "blend").false_negatives}
+    assert missed
+    model.learn([each for each in EXAMPLES if each.id in missed])
+    assert figures(model) == before
+    model.learn(EXAMPLES)
+    assert figures(model) == before
+    model.learn(
+        [replace(each, contents=each.contents + " w1") for each in EXAMPLES if each.id in missed]
+    )
+    assert figures(model) == before
+
+
+def test_a_mended_label_and_a_new_example_show_in_the_figures(model):
+    before = model.summary().f1
+    profile = category_profile(model.commit, "c3", "blend")
+    wrong = {each.id for each in profile.false_positives}
+    model.learn(
+        [replace(each, labels=[*each.labels, "c3"]) for each in EXAMPLES if each.id in wrong]
+    )
+    assert model.summary().f1 > before
+    counted = model.info().cross_validated
+    model.learn(TEST[:5])
+    assert model.info().cross_validated == counted + 5
+
+
+def test_a_new_category_has_no_figures_until_it_is_cross_validated(model):
+    bees = [
+        Document(f"b{at}", f"honey hive {each.contents[:40]}", ["bees"])
+        for at, each in enumerate(TEST[:6])
+    ]
+    assert not model.learn(bees[:2]).refitted
+    assert figures(model)["bees"] == (None, None)
+    assert model.learn(bees[2:]).refitted
+    assert figures(model)["bees"][1] > 0.5
+
+
+def test_a_vocabulary_keeps_a_category_that_was_added_by_hand(editable):
+    editable.add_category("bees", "Honey bees")
+    editable.set_vocabulary(SAMPLE / "vocabulary.csv")
+    assert editable.classify("honey bees")[0].id == "bees"
