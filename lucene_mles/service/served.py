@@ -8,10 +8,9 @@ from pathlib import Path
 
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import Text
-from lucene_mles.core.options import checked_options
+from lucene_mles.core.options import Options, checked_options
 from lucene_mles.errors import ConflictError
 from lucene_mles.model import overview
-from lucene_mles.model.explanation import Explanation, explain
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Results
 from lucene_mles.service import limits
@@ -35,45 +34,31 @@ class ServedCommit:
         self.warm: set[tuple[str, bool]] = set()  # A method's first use builds its matrices.
         self._categories: dict[str, list[overview.Category]] = {}
 
-    def is_quick(self, texts: int, method: str, top: int | None, ancestors: bool = False) -> bool:
+    def is_quick(self, texts: int, options: Options) -> bool:
         return (
-            (method, ancestors) in self.warm
+            (options.method, options.ancestors) in self.warm
             and texts <= QUICK_TEXTS
             and (texts - 1) * len(self.commit.categories) <= QUICK_SCORES
-            and texts * (top or 1) <= QUICK_HITS
+            and texts * (options.top or 1) <= QUICK_HITS
         )
 
-    def classify(
-        self, texts: Sequence[Text], method: str, top: int | None, ancestors: bool = False
-    ) -> Results:
+    def classify(self, texts: Sequence[Text], options: Options) -> Results:
+        """The predictor's answer, within the limits of one request."""
         if len(texts) > 1:
             limits.BATCH.check(len(texts), "The batch")
-            limits.HITS.check(len(texts) * self._most_hits(top), "The batch")
-        results = self.predictor.classify(texts, checked_options(method, top, ancestors=ancestors))
+            limits.HITS.check(len(texts) * self.most_hits(options), "The batch")
+        results = self.predictor.classify(texts, options)
         if texts:
-            self.warm.add((method, ancestors))
+            self.warm.add((options.method, options.ancestors))
         return results
-
-    def explain(
-        self,
-        texts: Sequence[Text],
-        method: str,
-        top: int | None,
-        category: str | None = None,
-        ancestors: bool = False,
-    ) -> list[list[Explanation]]:
-        each = self._most_hits(top) if category is None else 1
-        limits.EXPLANATIONS.check(len(texts) * each, "The request")
-        options = checked_options(method, top, ancestors=ancestors)
-        return [explain(self.predictor, text, options, category) for text in texts]
 
     def categories(self, method: str) -> list[overview.Category]:
         if method not in self._categories:
             self._categories[method] = overview.categories(self.commit, method)
         return self._categories[method]
 
-    def _most_hits(self, top: int | None) -> int:
-        return min(top or 1, len(self.commit.categories))
+    def most_hits(self, options: Options) -> int:
+        return min(options.top or 1, len(self.commit.categories))
 
 
 class ServedModel:
@@ -105,5 +90,5 @@ class ServedModel:
     def _load(self, uses: set[tuple[str, bool]]) -> ServedCommit:
         current = ServedCommit(self.categorizer.predictor, self.categorizer.path)
         for method, ancestors in uses:
-            current.classify([WARMING_TEXT], method, 1, ancestors)
+            current.classify([WARMING_TEXT], checked_options(method, 1, ancestors=ancestors))
         return current

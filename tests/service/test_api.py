@@ -57,6 +57,43 @@ def test_explanations_come_on_request_with_spans_in_code_points(site):
     assert "wheat" in [text[slice(*word["spans"][0])] for word in words]
 
 
+def test_a_title_and_named_fields_reach_the_rules(site):
+    branded = {"text": "Pumps", "fields": {"brand": "Zenith"}, "labels": ["energy"]}
+    ok(site.editor.post("/learn", json={"documents": [branded]}))
+    ok(put_rule(site, "energy", {"include": "title:quokka OR brand:acme"}))
+    for parts, holds in (
+        ({"title": "A quokka"}, True),
+        ({"fields": {"brand": "Acme"}}, True),
+        ({"title": "Acme", "fields": {"brand": "Quokka"}}, False),
+    ):
+        document = {"text": HARVEST, **parts}
+        batch = ok(site.anyone.post("/classify-batch", json={"documents": [document]}))
+        why = ok(site.anyone.post("/explain", json=document | {"category": "energy"}))
+        assert ("energy" in assigned(site, **document)) == holds
+        assert ("energy" in [hit["id"] for hit in batch["results"][0]["categories"]]) == holds
+        assert why["explanations"][0]["assigned"] == holds
+
+
+def test_ancestors_are_kept_and_explained(serve, thesaurus_model):
+    question = {"text": "wheat", "ancestors": True, "explain": True}
+    answer = ok(serve(thesaurus_model).anyone.post("/classify", json=question))
+    for listed in answer["categories"], answer["explanations"]:
+        assert {each["label"] for each in listed if each["assigned"]} == {"Wheat", "Food"}
+
+
+def test_a_text_without_an_id_replaces_the_same_text_from_a_file(serve, tmp_path):
+    rows = [{"title": "Drought", "text": HARVEST}, {"title": "", "text": TANKER}]
+    corpus = tmp_path / "corpus.jsonl"
+    corpus.write_text("\n".join(json.dumps(each | {"labels": ["old"]}) for each in rows))
+    with Categorizer.train(tmp_path / "trained" / "model", corpus) as model:
+        site = serve(model)
+    lesson = [rows[0] | {"labels": ["new"]}, {"text": TANKER, "labels": ["new"]}]
+    learned = ok(site.editor.post("/learn", json={"documents": lesson}))
+    assert learned["replaced"] == learned["ids"]
+    listed = ok(site.anyone.get("/categories"))["categories"]
+    assert {each["id"]: each["examples"] for each in listed} == {"new": 2, "old": 0}
+
+
 def test_a_lone_surrogate_or_nul_does_not_spoil_a_text(site):
     body = json.dumps({"text": f"\ud800 \0 {HARVEST}"})
     hits = ok(site.anyone.post("/classify", content=body))["categories"]

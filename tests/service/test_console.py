@@ -41,7 +41,7 @@ def visit(browser):
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on(
             "console",
-            lambda line: "Security Thresholding" in line.text and faults.append(line.text),
+            lambda line: "Security Policy" in line.text and faults.append(line.text),
         )
         page.goto(f"{site.url}/#{urlencode(place | ({'token': site.token} if unlocked else {}))}")
         return page

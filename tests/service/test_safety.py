@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lucene_mles import Categorizer
-from lucene_mles.service.served import Edition
+from lucene_mles.service.served import ServedCommit
 
 OPEN_POSTS = {"classify", "classify_batch", "explain", "suggest", "suggest_batch"}
 TRAINING_TEXT = {"read_example", "read_category", "preview_rule", "suggest_terms"}
@@ -116,7 +116,7 @@ def test_overload_is_refused_at_once_and_health_still_answers(
         may_finish.wait(60)
         return []
 
-    monkeypatch.setattr(Edition, "categories", stalled)
+    monkeypatch.setattr(ServedCommit, "categories", stalled)
     site = serve(news_model)
     with ThreadPoolExecutor(2) as pool:
         admitted = [pool.submit(site.anyone.get, "/categories") for _ in range(2)]
@@ -130,7 +130,7 @@ def test_overload_is_refused_at_once_and_health_still_answers(
 
 
 def test_a_bug_is_logged_and_not_shown(site, monkeypatch, caplog):
-    monkeypatch.setattr(Edition, "classify", lambda *_: {}["a secret"])
+    monkeypatch.setattr(ServedCommit, "classify", lambda *_: {}["a secret"])
     assert "secret" not in problem(site.anyone.post("/classify", json=QUESTION), 500)
     assert "a secret" in caplog.text
 

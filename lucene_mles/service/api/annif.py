@@ -7,9 +7,9 @@ from typing import Annotated
 import msgspec
 from starlette.exceptions import HTTPException
 
+from lucene_mles.core.options import Options, checked_options
 from lucene_mles.model.results import Hit
 from lucene_mles.service.api import examples
-from lucene_mles.service.api.records import DEFAULT_METHOD
 from lucene_mles.service.operations import Operations
 from lucene_mles.service.served import ServedCommit, ServedModel
 from lucene_mles.service.state import Service
@@ -59,6 +59,10 @@ class SuggestOptions(msgspec.Struct, kw_only=True):
     threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
     language: str = ""
 
+    @property
+    def options(self) -> Options:
+        return checked_options(None, self.limit or 1)
+
 
 class SuggestForm(SuggestOptions):
     text: str
@@ -99,11 +103,11 @@ class IndexedDocument(msgspec.Struct):
 
 
 def _is_quick(model: ServedModel, form: SuggestForm) -> bool:
-    return model.current.is_quick(1, DEFAULT_METHOD, form.limit)
+    return model.current.is_quick(1, form.options)
 
 
 def _is_quick_batch(model: ServedModel, query: SuggestOptions, body: SuggestBatch) -> bool:
-    return model.current.is_quick(len(body.documents), DEFAULT_METHOD, query.limit)
+    return model.current.is_quick(len(body.documents), query.options)
 
 
 @operations("POST", "/projects/{model}/suggest", lane="answer", is_quick=_is_quick)
@@ -161,9 +165,9 @@ def read_project(model: ServedModel) -> Project:
 
 
 def _subjects(
-    current: ServedCommit, texts: list[str], options: SuggestOptions
+    current: ServedCommit, texts: list[str], asked: SuggestOptions
 ) -> list[list[SuggestedSubject]]:
-    language, concepts = options.language, current.commit.vocabulary.concepts
+    language, concepts = asked.language, current.commit.vocabulary.concepts
     if language and language not in current.languages:
         choices = ", ".join(current.languages)
         raise HTTPException(400, f'The vocabulary has no language "{language}". It has {choices}.')
@@ -175,6 +179,6 @@ def _subjects(
         return SuggestedSubject(hit.id, label, concept.notation or None, hit.score)
 
     return [
-        [subject(hit) for hit in hits[: options.limit] if hit.score >= options.threshold]
-        for hits in current.classify(texts, DEFAULT_METHOD, options.limit or 1)
+        [subject(hit) for hit in hits[: asked.limit] if hit.score >= asked.threshold]
+        for hits in current.classify(texts, asked.options)
     ]

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import msgspec
 
 from lucene_mles.core.documents import Document
-from lucene_mles.core.options import checked_options
-from lucene_mles.model.explanation import Explanation, explain_vetoes
+from lucene_mles.core.options import Options, checked_options
+from lucene_mles.model import explanation
+from lucene_mles.model.explanation import Explanation
 from lucene_mles.model.results import Hit
+from lucene_mles.service import limits
 from lucene_mles.service.api.records import MODEL, ByMethod, Top
 from lucene_mles.service.operations import Operations
 from lucene_mles.service.served import ServedCommit, ServedModel
@@ -19,6 +21,10 @@ class Choices(ByMethod, kw_only=True):
     top: Top | None = None
     ancestors: bool = False
     explain: bool = False
+
+    @property
+    def options(self) -> Options:
+        return checked_options(self.method, self.top, ancestors=self.ancestors)
 
 
 class Question(Choices):
@@ -82,7 +88,7 @@ def _document(given: Question | Text | Why) -> str | Document:
 
 def _is_quick(model: ServedModel, body: Question | Batch) -> bool:
     texts = len(body.documents) if isinstance(body, Batch) else 1
-    return not body.explain and model.current.is_quick(texts, body.method, body.top, body.ancestors)
+    return not body.explain and model.current.is_quick(texts, body.options)
 
 
 @operations("POST", "/classify", lane="answer", is_quick=_is_quick)
@@ -109,11 +115,12 @@ def explain(model: ServedModel, body: Why) -> Explanations:
     Spans count Unicode code points, not bytes or UTF-16 units, in the title, the fields and the
     text, joined by line feeds.
     """
-    current = model.current
-    (explanations,) = current.explain([_document(body)], body.method, body.top, body.category)
+    current, text = model.current, _document(body)
+    options = checked_options(body.method, body.top)
+    (explanations,) = _explained(current, [text], options, body.category)
     if body.vetoed:
         listed = {each.id for each in explanations}
-        vetoes = explain_vetoes(current.predictor, _document(body), checked_options(body.method))
+        vetoes = explanation.explain_vetoes(current.predictor, text, checked_options(body.method))
         explanations += [why for why in vetoes if why.id not in listed]
     return Explanations(current.version, explanations)
 
@@ -121,14 +128,18 @@ def explain(model: ServedModel, body: Why) -> Explanations:
 def _results(
     current: ServedCommit, ids: list[str], texts: Sequence[str | Document], choices: Choices
 ) -> list[Result]:
-    hits = current.classify(texts, choices.method, choices.top, choices.ancestors)
+    hits = current.classify(texts, choices.options)
     if choices.explain:
-        return list(
-            map(
-                Result,
-                ids,
-                hits,
-                current.explain(texts, choices.method, choices.top, None, choices.ancestors),
-            )
-        )
+        return list(map(Result, ids, hits, _explained(current, texts, choices.options)))
     return list(map(Result, ids, hits))
+
+
+def _explained(
+    current: ServedCommit,
+    texts: Sequence[str | Document],
+    options: Options,
+    category: str | None = None,
+) -> list[list[Explanation]]:
+    each = current.most_hits(options) if category is None else 1
+    limits.EXPLANATIONS.check(len(texts) * each, "The request")
+    return [explanation.explain(current.predictor, text, options, category) for text in texts]
