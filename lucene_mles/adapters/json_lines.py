@@ -8,41 +8,20 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.core.documents import BATCH_SIZE, batches
+from lucene_mles.core.documents import BATCH_SIZE, Document, batches
 from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.errors import InputError
-from lucene_mles.readers.fields import Columns, find_fields
+from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.json_objects import read_objects
 from lucene_mles.readers.records import RecordReader
 from lucene_mles.readers.sources import Location, Source, open_source
-
-FIELD = "category"
-USUAL_COLUMNS = Columns()
-
-
-def scores_field(field: str) -> str:
-    """Its presence is what marks `field` as holding predictions."""
-    return f"{field}_scores"
-
-
-def checked_field(field: str) -> str:
-    """Refuse a name that a later training would read as labels, text or id."""
-    if not field.strip():
-        raise InputError("The field for the tags needs a name.")
-    read = find_fields(("description", field, scores_field(field)), USUAL_COLUMNS, False)
-    if field in ("raw", read.text, read.title, read.id, *read.labels):
-        raise InputError(
-            f'Tags in a field called "{field}" would later be read as part of the document. '
-            'Choose another name, such as "predicted".'
-        )
-    return field
 
 
 def tag_json_lines(
@@ -59,25 +38,18 @@ def tag_json_lines(
     threads: int = 1,
     progress: Progress = no_progress,
 ) -> int:
-    """Copy each object with its category ids and their scores added. Returns how many there were.
+    """Copy each object with its tags added. Returns how many there were.
 
     Either place may be "-" or gzipped, and both may be the same file.
     """
-    encode, count = msgspec.json.encode, 0
-    names = encode(checked_field(field)), encode(scores_field(field))
+    tagger, count = Tagger.of(model, field, method, top, ancestors, columns), 0
+    encode, record = msgspec.json.encode, tagger.fields.record
     with written(output) as stream:
-        for batch in batches(_objects(input, field, columns, encoding), BATCH_SIZE * threads):
-            texts = [each.text for each in batch]
-            results = model.classify_batch(
-                texts, method=method, top=top, ancestors=ancestors, threads=threads
-            )
-            ids = [results.ids[number] for number in results.rows.categories.tolist()]
-            scores = results.rows.scores.astype(float).round(4).tolist()
-            spans = map(slice, *zip(*pairwise(results.rows.indptr.tolist()), strict=True))
+        for batch in batches(_objects(input, tagger, encoding), BATCH_SIZE * threads):
+            tags = tagger.renewed(model).tag([each.document for each in batch], threads)
             lines = [
-                b"%b,%b:%b,%b:%b}\n"
-                % (each.unclosed, names[0], encode(ids[at]), names[1], encode(scores[at]))
-                for each, at in zip(batch, spans, strict=True)
+                b"%b,%b\n" % (each.unclosed, encode(record(own))[1:])
+                for each, own in zip(batch, tags, strict=True)
             ]
             stream.write(b"".join(lines))
             count += len(batch)
@@ -88,8 +60,12 @@ def tag_json_lines(
 class _Object(NamedTuple):
     """`unclosed` is its JSON without the last brace, and without any earlier tags."""
 
-    text: str
+    document: Document
     unclosed: bytes
+
+    @property
+    def text(self) -> str:
+        return self.document.text
 
 
 class _WatchedSource(Source):
@@ -105,29 +81,26 @@ class _WatchedSource(Source):
             yield number, self.line
 
 
-def _objects(input: Location, field: str, columns: Columns, encoding: str) -> Iterator[_Object]:
-    reader, scores = RecordReader(columns), scores_field(field)
+def _objects(input: Location, tagger: Tagger, encoding: str) -> Iterator[_Object]:
+    reader, fields = RecordReader(tagger.columns), tagger.fields
     with open_source(input, encoding) as opened:
         source = _WatchedSource(opened)
         for number, record in read_objects(source):
             # An array's objects are not read by line.
             line = (source.line.lstrip("\ufeff").strip() or json.dumps(record)).encode()
-            if scores in record:
-                line = _without(line, record, (field, scores))
-            elif field in record:
-                raise InputError(
-                    f'{source.at(number)}: the document has a "{field}" of its own, which tagging '
-                    "would replace. Put the tags in another field with `field=...`."
-                )
-            yield _Object(reader.document(record, source.at(number)).text, line[:-1])
+            fields.require_free(record, where := source.at(number))
+            if fields.scores in record:
+                record = {name: value for name, value in record.items() if name not in fields}
+                line = _with_only(line, record)
+            yield _Object(reader.document(record, where), line[:-1])
 
 
-def _without(line: bytes, record: dict[str, Any], names: tuple[str, ...]) -> bytes:
+def _with_only(line: bytes, record: dict[str, Any]) -> bytes:
     try:
-        record = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
+        spelt = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
     except msgspec.DecodeError:  # NaN or a lone surrogate.
-        return json.dumps({key: record[key] for key in record if key not in names}).encode()
-    return msgspec.json.encode({key: record[key] for key in record if key not in names})
+        return json.dumps(record).encode()
+    return msgspec.json.encode({name: spelt[name] for name in record})
 
 
 @contextmanager

@@ -20,9 +20,11 @@ from lucene_mles.cli.parameters import (
     Vocab,
     open_model,
 )
+from lucene_mles.cli.search import Mode, Weight, Within
+from lucene_mles.cli.tag import TagField, TextFields
 from lucene_mles.cli.terminal import counted, progress_shown, say, show, show_json, show_table
 from lucene_mles.cli.train import summarise
-from lucene_mles.core.options import one_of
+from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import Columns
 
 if TYPE_CHECKING:
@@ -30,7 +32,6 @@ if TYPE_CHECKING:
 
 FAILURES_SHOWN = 10
 CHARACTERS_SHOWN = 60
-OCCURRENCES = {"boost": "should", "filter": "filter"}  # Where each mode's clause goes in a query.
 
 app = Typer(
     help="Train from, tag and query an OpenSearch index.\n\nCredentials come from "
@@ -48,8 +49,6 @@ Query = Annotated[
     str | None,
     Option("--query", metavar="QUERY", help="Only the documents that match, as lang:en."),
 ]
-Field = Annotated[str, Option(metavar="NAME", help="The field of tags.")]
-TextField = Annotated[str | None, Option(metavar="NAME", help="The field of texts.")]
 TitleField = Annotated[str | None, Option(metavar="NAME", help="That of titles.")]
 
 
@@ -59,7 +58,7 @@ def train(
     index: Index,
     url: Url = None,
     query: Query = None,
-    text_column: TextField = None,
+    text_column: TextFields = None,
     title_column: TitleField = None,
     label_column: Annotated[str | None, Option(metavar="NAME", help="That of labels.")] = None,
     id_column: Annotated[
@@ -104,10 +103,11 @@ def tag(
     index: Index,
     url: Url = None,
     query: Query = None,
-    text_column: TextField = None,
+    text_column: TextFields = None,
     title_column: TitleField = None,
-    field: Field = "category",
+    field: TagField = "category",
     method: Method = None,
+    top: Top = None,
     ancestors: Ancestors = False,
     retag: Annotated[
         bool, Option("--retag", help="Also the documents that this model has tagged.")
@@ -137,6 +137,7 @@ def tag(
             query=query,
             field=field,
             method=method,
+            top=top,
             ancestors=ancestors,
             retag=retag,
             overwrite=overwrite,
@@ -163,19 +164,18 @@ def tag(
 def query(
     model: Model,
     text: Annotated[str, Argument(metavar="TEXT", help="What a user searches for.")],
-    mode: Annotated[
-        str, Option(metavar="|".join(OCCURRENCES), help="What the query's categories do.")
-    ] = "boost",
-    weight: Annotated[float, Option(metavar="W", help="What a sure match adds to BM25.")] = 2.0,
+    mode: Mode = "boost",
+    category: Within = None,
+    weight: Weight = 2.0,
     method: Method = None,
     top: Top = None,
-    field: Field = "category",
+    field: TagField = "category",
     index: Annotated[
         str | None, Option(metavar="NAME", help="Search this index with the clause.")
     ] = None,
     url: Url = None,
     hits: Annotated[int, Option(min=1, metavar="N", help="How many documents to show.")] = 10,
-    text_column: TextField = None,
+    text_column: TextFields = None,
     title_column: TitleField = None,
     ca_certs: CaCerts = None,
     insecure: Insecure = False,
@@ -184,24 +184,23 @@ def query(
     """Print the boost or filter clause for a query; or with --index, search with it."""
     from lucene_mles.adapters.opensearch import category_boost, category_filter
     from lucene_mles.adapters.opensearch.searching import search
+    from lucene_mles.adapters.plan import plan_query
+    from lucene_mles.adapters.tagger import Tagger
 
-    one_of(mode, tuple(OCCURRENCES), "mode")
     with open_model(model) as opened:
-        categories = opened.classify(text, method=method, top=top)
-    clause = (
-        category_filter(categories, field=field)
-        if mode == "filter"
-        else category_boost(categories, weight=weight, field=field)
-    )
+        plan = plan_query(opened, text, mode, category or (), weight, method, top)
+        tagger = Tagger.of(opened, field, columns=Columns(text_column, title=title_column))
+    categories = plan.categories
     named = ", ".join(f"{hit.id} {hit.score:.3f}" for hit in categories)
     say(f"The query's categories: {named or 'none'}.")
     if index is None:
-        show_json([clause])
+        if category:
+            raise InputError("--category keeps a search to some documents: add --index.")
+        boost = category_boost(categories, weight=weight, field=field)
+        show_json([category_filter(categories, field=field) if mode == "filter" else boost])
         return
-    columns = Columns(text_column, title=title_column)
     with _client(url, ca_certs, insecure) as client:
-        clauses = {OCCURRENCES[mode]: clause}
-        matches, facets = search(client, index, text, clauses, columns, field, hits)
+        matches, facets = search(client, index, text, plan, tagger, hits)
     if json:
         show_json([{"categories": categories, "hits": matches, "facets": facets}])
     elif not matches:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from lucene_mles.cli.parameters import Encoding, Json, Method, Model, open_model
-from lucene_mles.cli.tag import TagField
+from lucene_mles.cli.tag import TagField, TextFields
 from lucene_mles.cli.terminal import counted, say, show, show_json, show_table
 from lucene_mles.errors import InputError
 
@@ -15,30 +15,30 @@ if TYPE_CHECKING:
 
 FACETS_SHOWN = 10
 
+Mode = Annotated[str, Option(metavar="boost|filter|none", help="What the query's categories do.")]
+Within = Annotated[
+    list[str] | None, Option(metavar="ID", help="Only documents with this; may be repeated.")
+]
+Weight = Annotated[float, Option(metavar="W", help="What a sure match adds to BM25.")]
+
 
 def search(
     model: Model,
     index: Annotated[Path, Option(metavar="DIR", help="A Lucene index, tagged or not.")],
     query: Annotated[str | None, Argument(metavar="[QUERY]", help="Plain words.")] = None,
-    mode: Annotated[
-        str, Option(metavar="boost|filter|none", help="What the query's categories do.")
-    ] = "boost",
-    category: Annotated[
-        list[str] | None, Option(metavar="ID", help="Only documents with this; may be repeated.")
-    ] = None,
+    mode: Mode = "boost",
+    category: Within = None,
     hits: Annotated[
         int | None, Option(min=1, metavar="K", help="[default: 10, or 1000 for topics]")
     ] = None,
-    weight: Annotated[float, Option(metavar="W", help="What a sure match adds to BM25.")] = 2.0,
+    weight: Weight = 2.0,
     topics: Annotated[
         str | None, Option(metavar="FILE", help="Queries to write a TREC run for.")
     ] = None,
     output: Annotated[str, Option(metavar="FILE", help="Where the run goes.")] = "-",
     run_name: Annotated[str, Option(metavar="NAME", help="The run's last column.")] = "mles",
     field: TagField = "category",
-    text_column: Annotated[
-        str | None, Option(metavar="NAME", help="The field to search.  [default: contents]")
-    ] = None,
+    text_column: TextFields = None,
     language: Annotated[
         str | None, Option(metavar="CODE", help="The index's.  [default: the model's]")
     ] = None,

@@ -19,6 +19,9 @@ from lucene_mles.cli.terminal import counted, progress_shown, say
 from lucene_mles.errors import InputError
 
 TagField = Annotated[str, Option(metavar="NAME", help="The field that holds the tags.")]
+TextFields = Annotated[
+    list[str] | None, Option(metavar="NAME", help="The field of texts. Repeat it for several.")
+]
 
 
 @with_reading

@@ -53,7 +53,7 @@ def test_a_nested_text_field_can_be_named(tag):
 
 def test_a_documents_own_category_is_never_replaced(tag):
     line = json.dumps({"contents": WHEAT, "category": "mine"})
-    with pytest.raises(MlesError, match=r"line 1.*--field"):
+    with pytest.raises(MlesError, match=r"line 1.*field="):
         tag(line)
     record = json.loads(tag(line, field="predicted"))
     assert (record["category"], record["predicted"][0]) == ("mine", "farming")

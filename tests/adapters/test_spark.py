@@ -67,7 +67,7 @@ def wheat(spark):
 @pytest.mark.parametrize("options", [{}, {"method": "nb", "top": 3}])
 def test_tags_equal_those_of_one_machine(adapter, frame, news, news_model, options):
     tagged = adapter.tag_dataframe(news_model, frame, **options)
-    assert tagged.columns == [*frame.columns, "category", "category_scores"]
+    assert tagged.columns == [*frame.columns, "category", "category_scores", "category_model"]
     assert {row.id: (row.category, row.category_scores) for row in tagged.collect()} == {
         document.id: ([hit.id for hit in hits], [hit.score for hit in hits])
         for document, hits in zip(news, news_model.classify_batch(news, **options), strict=True)
@@ -113,7 +113,7 @@ def test_a_worker_opens_a_model_once_for_all_its_tasks(adapter, spark, news_mode
 
 def test_tags_replace_tags_but_not_a_column_of_the_users(adapter, wheat, news_model):
     own = wheat.withColumn("Category", wheat.text)
-    with pytest.raises(MlesError, match='column "category" of its own'):
+    with pytest.raises(MlesError, match='"category" holds values of its own'):
         adapter.tag_dataframe(news_model, own)
     tagged = adapter.tag_dataframe(news_model, own, overwrite=True)
     assert adapter.tag_dataframe(news_model, tagged).columns == tagged.columns

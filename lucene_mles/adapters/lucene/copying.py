@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lucene_mles import jvm
-from lucene_mles.adapters.json_lines import FIELD, USUAL_COLUMNS, checked_field, scores_field
 from lucene_mles.adapters.lucene import tags
 from lucene_mles.adapters.lucene.directories import (
     calling,
@@ -20,10 +19,12 @@ from lucene_mles.adapters.lucene.directories import (
     segment_reader,
     staged,
 )
+from lucene_mles.adapters.lucene.queries import term_query
 from lucene_mles.adapters.lucene.stored import StoredDocuments, uniform_batches
-from lucene_mles.adapters.lucene.term_vectors import classify_entries, compare_analysis
+from lucene_mles.adapters.lucene.term_vectors import compare_analysis, tag_entries
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, TagFields, Tagger, Tags
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.core.options import checked_options
+from lucene_mles.core.documents import BATCH_SIZE
 from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.errors import InputError
 from lucene_mles.jvm import JavaObject
@@ -32,6 +33,7 @@ from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.sources import Location
 
 _PLACEHOLDER = "lucene-mles placeholder"
+_NO_TAGS = Tags([], [], "")
 _ADD_INDEXES = (
     "org.apache.lucene.index.IndexWriter",
     "addIndexes",
@@ -54,62 +56,52 @@ def tag_index(
 ) -> int:
     """Write a copy of the index with new tags. Returns the number of documents."""
     source, target = Path(index), Path(output)
-    options = checked_options(method, top, ancestors=ancestors)
+    tagger = Tagger.of(model, field, method, top, ancestors, columns)
     if target.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{target}: the tagged copy needs a directory outside the source index.")
     failure, done, is_compared = f"{source} could not be copied to {target}", 0, False
     with opened(source) as reader, staged(target, overwrite) as draft:
-        _require_own(field_infos(reader), checked_field(field), source)
-        stored = StoredDocuments(reader, str(source), columns)
+        if not tags.is_tagged(infos := field_infos(reader), field):
+            tagger.fields.require_free(infos.keys() - {tagger.fields.scores}, str(source))
+        stored = StoredDocuments(reader, str(source), tagger.columns)
         with jvm.exclusive():
             total = reader.numDocs()
-        with _Copy(reader, draft, field, failure).writing() as copy:
+        with _Copy(reader, draft, tagger.fields, failure).writing() as copy:
             for context in leaves(reader):
                 with copy.segment(context) as twin:
                     for batch in uniform_batches(stored.of_segment(context)):
                         if batch[0].terms and not is_compared:
                             compare_analysis(batch, model.commit.analyzer, stored.name)
                             is_compared = True
-                        fields = tags.fields_of_each(classify_entries(model, batch, options), field)
-                        twin.add([entry.number for entry in batch], fields)
+                        twin.add([entry.number for entry in batch], tag_entries(tagger, batch))
                         done += len(batch)
                         progress("Tagging", done, total)
             stored.require_text()
     return done
 
 
-def _require_own(infos: dict[str, JavaObject], field: str, source: Path) -> None:
-    taken = [name for name in (field, scores_field(field)) if name in infos]
-    if taken and not tags.is_tagged(infos, field):
-        raise InputError(
-            f'{source} has a field "{taken[0]}" of its own, which tagging would replace. '
-            "Put the tags in another field with `field=...`."
-        )
-
-
 class _Twin:
     """Writes one document for each of a segment's, deleted or not, in the same order."""
 
-    def __init__(self, writer: JavaObject, base: int, field: str, failure: str) -> None:
-        self._writer, self._next, self._failure = writer, base, failure
-        self._untagged = tags.field_list(field, ())
+    def __init__(self, writer: JavaObject, base: int, fields: TagFields, failure: str) -> None:
+        self._writer, self._next, self._fields, self._failure = writer, base, fields, failure
 
-    def add(self, numbers: list[int], fields: list[JavaObject]) -> None:
-        with calling(self._failure):
-            for number, each in zip(numbers, fields, strict=True):
-                self.pad(number)
-                self._writer.addDocument(each)
-                self._next += 1
+    def add(self, numbers: list[int], each: list[Tags]) -> None:
+        found = dict(zip(numbers, each, strict=True))
+        self.fill(numbers[-1] + 1, found)
 
-    def pad(self, end: int) -> None:
-        while self._next < end:
-            self._writer.addDocument(self._untagged)
-            self._next += 1
+    def fill(self, end: int, found: dict[int, Tags]) -> None:
+        for start in range(self._next, end, BATCH_SIZE):
+            numbers = range(start, min(start + BATCH_SIZE, end))
+            with reporting(self._failure):
+                each = [found.get(number, _NO_TAGS) for number in numbers]
+                tags.write_tags(self._writer, each, self._fields)
+        self._next = end
 
 
 class _Copy:
-    def __init__(self, reader: JavaObject, path: Path, field: str, failure: str) -> None:
-        self._reader, self._path, self._field, self._failure = reader, path, field, failure
+    def __init__(self, reader: JavaObject, path: Path, fields: TagFields, failure: str) -> None:
+        self._reader, self._path, self._fields, self._failure = reader, path, fields, failure
 
     @contextmanager
     def writing(self) -> Iterator["_Copy"]:
@@ -122,10 +114,7 @@ class _Copy:
             with calling(self._failure):
                 # Lucene copies stored fields under their old numbers if it finds those of reader
                 # and writer alike, and a parallel reader renumbers. This makes them differ.
-                no = lucene("document.Field$Store").NO
-                document = lucene("document.Document")()
-                document.add(lucene("document.StringField")(_PLACEHOLDER, _PLACEHOLDER, no))
-                _add_and_delete(self._writer, document, _PLACEHOLDER)
+                _add_and_delete(self._writer, TagFields.named(_PLACEHOLDER))
             yield self
             with calling(self._failure):
                 self._repeat_deletions()
@@ -142,12 +131,11 @@ class _Copy:
             with calling(self._failure):
                 leaf, base = context.reader(), context.docBase
                 # The twin's fields must hide the old tags even if nothing is assigned now.
-                fields = tags.field_list(self._field, ((_PLACEHOLDER, 1),))
-                _add_and_delete(writer, fields, self._field)
-            twin = _Twin(writer, base, self._field, self._failure)
+                _add_and_delete(writer, self._fields)
+            twin = _Twin(writer, base, self._fields, self._failure)
             yield twin
             with calling(self._failure):
-                twin.pad(base + leaf.maxDoc())
+                twin.fill(base + leaf.maxDoc(), {})
                 writer.forceMerge(1)
                 twin_reader = lucene("index.DirectoryReader").open(writer)
             try:
@@ -205,7 +193,7 @@ class _Copy:
                 directory.close()
 
 
-def _add_and_delete(writer: JavaObject, fields: JavaObject, field: str) -> None:
+def _add_and_delete(writer: JavaObject, fields: TagFields) -> None:
     """The writer remembers the fields of a document that is gone."""
-    writer.addDocument(fields)
-    writer.deleteDocuments(lucene("search.TermQuery")(lucene("index.Term")(field, _PLACEHOLDER)))
+    tags.write_tags(writer, [Tags([_PLACEHOLDER], [1], _PLACEHOLDER)], fields)
+    writer.deleteDocuments(term_query(fields.categories, _PLACEHOLDER))

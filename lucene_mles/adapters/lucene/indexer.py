@@ -5,23 +5,25 @@ import logging
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 import msgspec
 
 from lucene_mles import jvm
-from lucene_mles.adapters.json_lines import FIELD, USUAL_COLUMNS, checked_field
-from lucene_mles.adapters.lucene import tags
+from lucene_mles.adapters.lucene import loops, tags
 from lucene_mles.adapters.lucene.directories import calling, require_free
-from lucene_mles.adapters.lucene.handles import indexing_loop, run_loop
+from lucene_mles.adapters.lucene.loops import ITERABLE, STRING, following, iterator, mapped
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.core.documents import BATCH_CHARACTERS
-from lucene_mles.core.options import checked_options
+from lucene_mles.core.documents import BATCH_CHARACTERS, Text
 from lucene_mles.core.parallel import CORES
 from lucene_mles.errors import InputError
 from lucene_mles.jvm import JavaObject, java
+from lucene_mles.lucene.handles import Expression, argument, call, evaluate
 from lucene_mles.lucene.index.layout import describe
+from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.records import RecordReader
 from lucene_mles.readers.sources import Location
 
@@ -51,10 +53,9 @@ class TaggingIndexer:
         method: str | None = None,
         top: int | None = None,
         ancestors: bool = False,
+        columns: Columns = USUAL_COLUMNS,
     ) -> None:
-        checked_options(method, top)
-        self._model, self._field = model, checked_field(field)
-        self._choices: dict[str, Any] = {"method": method, "top": top, "ancestors": ancestors}
+        self._model, self._tagger = model, Tagger.of(model, field, method, top, ancestors, columns)
         args = [*(args or ()), *(["-index", str(index_dir)] if index_dir else [])]
         if "-index" not in args[:-1]:
             raise InputError('Give the index\'s directory, as index_dir or after "-index" in args.')
@@ -66,16 +67,15 @@ class TaggingIndexer:
             args += ["-index", str(Path(self.index_dir).absolute())]
             args += ["-input", "", "-collection", "JsonCollection", *["-append"] * append]
             anserini = java("io.anserini.index.SimpleIndexer")(args)
-            self._writer = anserini.writer
+            self._generator, self._writer = anserini.generator, anserini.writer
             heap = java("java.lang.Runtime").getRuntime().maxMemory() / 2**20
             self._writer.getConfig().setRAMBufferSizeMB(min(2048.0, heap / 4))
-            self._loop = indexing_loop(anserini.generator, self._writer)
         self._threads = max(min(threads, CORES), 1)
         self._pool = ThreadPoolExecutor(self._threads)
-        self._running: deque[Future[None]] = deque()
-        self._records = RecordReader(USUAL_COLUMNS)
+        self._running: deque[Future[object]] = deque()
+        self._records = RecordReader(self._tagger.columns)
         self._raws: list[str] = []
-        self._texts: list[str] = []
+        self._texts: list[Text] = []
         self._characters = self._count = 0
         self._is_closed = False
         self.skipped = 0  # Documents with empty contents, which Anserini does not index.
@@ -155,10 +155,8 @@ class TaggingIndexer:
         if not contents.strip(_BLANKS):
             self.skipped += 1
             return
-        may_have_title = len(record) > 2
-        self._texts.append(
-            self._records.document(record, where).text if may_have_title else contents
-        )
+        is_plain = len(record) == 2 and not self._tagger.columns.texts
+        self._texts.append(contents if is_plain else self._records.document(record, where))
         self._raws.append(raw)
         self._characters += len(raw)
         if len(self._raws) >= DOCUMENTS_AT_ONCE or self._characters >= BATCH_CHARACTERS:
@@ -168,9 +166,13 @@ class TaggingIndexer:
         """Categorise a batch here while the pool indexes those before it."""
         try:
             if self._raws:
-                results = self._model.classify_batch(self._texts, **self._choices)
-                fields = tags.fields_of_each(results, self._field)
-                self._running.append(self._pool.submit(run_loop, self._loop, self._raws, fields))
+                tagger = self._tagger.renewed(self._model)
+                described = [
+                    tags.described(each, tagger.fields) for each in tagger.tag(self._texts)
+                ]
+                batch = loops.java_list(self._raws), loops.to_json(described)
+                work = _indexing_loop(), self._generator, self._writer, *batch
+                self._running.append(self._pool.submit(evaluate, *work))
                 self._raws, self._texts, self._characters = [], [], 0
             while len(self._running) > leave_running:
                 self._running.popleft().result()
@@ -185,3 +187,21 @@ class TaggingIndexer:
         self._pool.shutdown(cancel_futures=True)
         with calling(self._failure):
             self._writer.rollback()
+
+
+@cache
+@jvm.exclusive()
+def _indexing_loop() -> Expression:
+    """Of Anserini's document generator, an `IndexWriter`, JSON objects, and their tags as JSON."""
+    source = "io.anserini.collection.JsonCollection$Document"
+    create = call(
+        "lucene.document.Document io.anserini.index.generator.LuceneDocumentGenerator"
+        ".createDocument(io.anserini.collection.SourceDocument)",
+        argument(1),
+        call(f"{source} {source}.fromString({STRING})", argument(0), static=True),
+    )
+    whole = loops.joined(argument(0), following(argument(2)))
+    add = call(f"long lucene.index.IndexWriter.addDocument({ITERABLE})", argument(1), whole)
+    generator, writer, raws, described = map(argument, range(4))
+    fields = mapped(loops.parsed(described), tags.fields_from(argument(0)))
+    return mapped(mapped(raws, create, generator), add, writer, iterator(fields))

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from heapq import nlargest
+from itertools import product
 
 from lucene_mles import jvm
-from lucene_mles.adapters.json_lines import FIELD, scores_field
+from lucene_mles.adapters.tagger import FIELD, TagFields
 from lucene_mles.core.documents import clean_id, well_formed
 from lucene_mles.errors import InputError
 from lucene_mles.jvm import JavaObject, java
@@ -19,11 +20,11 @@ CACHED = 10_000  # Queries are immutable, and each costs several JNI calls to ma
 
 
 @jvm.exclusive()
-def text_query(text: str, analyzer: JavaObject, field: str) -> JavaObject:
-    """Anserini's bag of words."""
+def text_query(text: str, analyzer: JavaObject, fields: Iterable[str]) -> JavaObject:
+    """Anserini's bag of words, in each of the fields."""
     terms = java("io.anserini.analysis.AnalyzerUtils").analyze(analyzer, " " + well_formed(text))
-    counts = Counter(terms.toArray()).most_common(MOST_TERMS)
-    return combined(should=[_weighted(term_query(field, term), count) for term, count in counts])
+    counts = Counter(product(terms.toArray(), fields)).most_common(MOST_TERMS)
+    return combined(should=[_weighted(term_query(name, term), n) for (term, name), n in counts])
 
 
 @jvm.exclusive()
@@ -71,7 +72,8 @@ def _weighted(query: JavaObject, weight: float) -> JavaObject:
 
 @lru_cache(CACHED)
 def _feature_query(field: str, id: str) -> JavaObject:
-    return lucene("document.FeatureField").newLinearQuery(scores_field(field), clean_id(id), 1.0)
+    scores = TagFields.named(field).scores
+    return lucene("document.FeatureField").newLinearQuery(scores, clean_id(id), 1.0)
 
 
 @cache

@@ -5,19 +5,21 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import cached_property
-from itertools import groupby
+from itertools import compress, groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import msgspec
+
 from lucene_mles import jvm
-from lucene_mles.adapters.json_lines import FIELD, USUAL_COLUMNS
 from lucene_mles.adapters.lucene import queries, tags
 from lucene_mles.adapters.lucene.directories import calling, field_infos, leaves, opened
 from lucene_mles.adapters.lucene.stored import StoredDocuments, uniform_batches
-from lucene_mles.adapters.lucene.term_vectors import classify_entries
+from lucene_mles.adapters.lucene.term_vectors import tag_entries
+from lucene_mles.adapters.plan import QUERY_CATEGORIES, WEIGHT, Categories, Plan, plan_query
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.core.options import checked_options, one_of
 from lucene_mles.errors import InputError
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis.analyzer import analyzer_for
@@ -25,10 +27,6 @@ from lucene_mles.lucene.analysis.config import load_config
 from lucene_mles.lucene.index.layout import CONTENTS, ID, lucene
 from lucene_mles.model.results import Hit
 from lucene_mles.readers.fields import Columns
-
-MODES = ("boost", "filter", "none")
-QUERY_CATEGORIES = 3  # A few words seldom pass a threshold, so a boost takes the best regardless.
-Categories = str | Iterable[str]
 
 
 class SearchHit(NamedTuple):
@@ -38,14 +36,6 @@ class SearchHit(NamedTuple):
     score: float
     lucene_docid: int
     categories: dict[str, float]
-
-
-class _Plan(NamedTuple):
-    """A hit needs a category from each of the `filters`."""
-
-    text: JavaObject
-    filters: list[list[str]]
-    boosts: dict[str, float]
 
 
 class CategorySearcher:
@@ -63,7 +53,7 @@ class CategorySearcher:
         *,
         field: str = FIELD,
         method: str | None = None,
-        weight: float = 2.0,
+        weight: float = WEIGHT,
         depth: int = 200,
         language: str | None = None,
         columns: Columns = USUAL_COLUMNS,
@@ -71,7 +61,7 @@ class CategorySearcher:
         if not 0 <= weight < float("inf") or depth < 1:
             raise InputError("The weight must be a number from 0 up, and the depth from 1 up.")
         self.model, self.field, self.weight, self.depth = model, field, weight, depth
-        self._options, self._columns = checked_options(method), columns
+        self._method, self._tagger = method, Tagger.of(model, field, method, columns=columns)
         self._owned = ExitStack()
         if isinstance(index, str | PathLike):
             config = load_config(language=language or model.commit.config.language)
@@ -87,6 +77,10 @@ class CategorySearcher:
         with calling(self._failure):
             self._infos, self._leaves = field_infos(self.reader), leaves(self.reader)
             self._bases = [context.docBase for context in self._leaves]
+        columns = self._tagger.columns
+        self._searched = columns.texts or [
+            name for name in (CONTENTS, *columns.fields) if name in self._infos
+        ]
         self.is_tagged = tags.is_tagged(self._infos, field)
 
     def close(self) -> None:
@@ -100,7 +94,7 @@ class CategorySearcher:
 
     def categorize(self, query: str) -> list[Hit]:
         """The query's best few categories, whether assigned or not."""
-        return self.model.classify(query, method=self._options.method, top=QUERY_CATEGORIES)
+        return self.model.classify(query, method=self._method, top=QUERY_CATEGORIES)
 
     def query(self, query: str, *, mode: str = "boost", within: Categories = ()) -> JavaObject:
         """The Lucene `Query` that `search` runs on a tagged index."""
@@ -109,7 +103,7 @@ class CategorySearcher:
             raise InputError(
                 f'{self._name} has no tags in "{self.field}". Run `tag_index()` on it.'
             )
-        return self._query(plan)
+        return self._query(query, plan)
 
     def search(
         self, query: str, k: int = 10, *, mode: str = "boost", within: Categories = ()
@@ -123,19 +117,19 @@ class CategorySearcher:
             raise InputError(f"The number of hits is a whole number from 1 up, not {k}.")
         plan = self._plan(query, mode, within)
         if self.is_tagged or not (plan.filters or plan.boosts):
-            return self._hits(self._query(plan), k)
-        return self._reranked(plan, max(k, self.depth))[:k]
+            return self._hits(self._query(query, plan), k)
+        return self._reranked(query, plan, max(k, self.depth))[:k]
 
     def facets(self, query: str, *, mode: str = "boost", within: Categories = ()) -> dict[str, int]:
         """How many of all the matching documents have each category, commonest first."""
-        plan = self._plan(query, mode, within)._replace(boosts={})
+        plan = self._plan(query, "none" if mode == "boost" else mode, within)
         if self.is_tagged:
-            counts = self._counts(self._query(plan))
+            counts = self._counts(self._query(query, plan))
         else:
             counts = Counter(
-                id for hit in self._reranked(plan, self.depth) for id in hit.categories
+                id for hit in self._reranked(query, plan, self.depth) for id in hit.categories
             )
-        return dict(sorted((+counts).items(), key=lambda facet: (-facet[1], facet[0])))
+        return dict(sorted(counts.items(), key=lambda facet: (-facet[1], facet[0])))
 
     def categorize_hits(self, hits: Iterable[Any]) -> list[SearchHit]:
         """The host's own hits, with their tags or else with the model's answer for their text."""
@@ -144,28 +138,22 @@ class CategorySearcher:
         found = self._categories([number for _, _, number in plain])
         return [SearchHit(id, score, number, found[number]) for id, score, number in plain]
 
-    def _plan(self, query: str, mode: str, within: Categories) -> _Plan:
-        hits = self.categorize(query) if one_of(mode, MODES, "mode") != "none" else []
-        model, within = self.model.commit, [within] if isinstance(within, str) else within
-        chosen = [model.categories[model.taxonomy.number(id)] for id in within]
-        assigned = [hit.id for hit in hits if hit.assigned and mode == "filter"]
-        boosts = {hit.id: self.weight * hit.score for hit in hits if mode == "boost"}
+    def _plan(self, query: str, mode: str, within: Categories) -> Plan:
+        return plan_query(self.model, query, mode, within, self.weight, self._method)
+
+    def _query(self, query: str, plan: Plan) -> JavaObject:
         with calling(self._failure):
             analyzer = self._analyzer if self._host is None else self._host.get_analyzer()
-            text = queries.text_query(query, analyzer, (*self._columns.texts, CONTENTS)[0])
-        return _Plan(text, [ids for ids in (chosen, assigned) if ids], boosts)
+            return queries.combined(
+                must=[queries.text_query(query, analyzer, self._searched)],
+                filter=[queries.filter_query(ids, field=self.field) for ids in plan.filters],
+                should=[queries.boost_query(plan.boosts, field=self.field)] if plan.boosts else [],
+            )
 
-    def _query(self, plan: _Plan) -> JavaObject:
-        return queries.combined(
-            must=[plan.text],
-            filter=[queries.filter_query(ids, field=self.field) for ids in plan.filters],
-            should=[queries.boost_query(plan.boosts, field=self.field)] if plan.boosts else [],
-        )
-
-    def _reranked(self, plan: _Plan, depth: int) -> list[SearchHit]:
+    def _reranked(self, query: str, plan: Plan, depth: int) -> list[SearchHit]:
         """What `_query` would do with tags."""
         hits = []
-        for hit in self._hits(plan.text, depth):
+        for hit in self._hits(self._query(query, Plan([], [], {})), depth):
             if not any(hit.categories.keys().isdisjoint(ids) for ids in plan.filters):
                 boost = sum(plan.boosts.get(id, 0) * each for id, each in hit.categories.items())
                 hits.append(hit._replace(score=hit.score + boost))
@@ -190,26 +178,21 @@ class CategorySearcher:
                 with calling(self._failure):
                     found += tags.read_tags(self._leaves[place], documents, self.field)
         else:
-            entries = StoredDocuments(self.reader, self._name, self._columns).numbered(numbers)
+            tagger = self._tagger.renewed(self.model)
+            entries = StoredDocuments(self.reader, self._name, tagger.columns).numbered(numbers)
             for batch in uniform_batches(entries):
-                results = classify_entries(self.model, batch, self._options)
-                found += [{hit.id: hit.score for hit in hits} for hits in results]
+                for each in tag_entries(tagger, batch):
+                    found.append(dict(zip(each.categories, each.scores, strict=True)))
         return dict(zip(numbers, found, strict=True))
 
     def _counts(self, query: JavaObject) -> Counter[str]:
-        """By document or by category, whichever takes fewer calls. Anserini has no facet module."""
         with calling(self._failure):
-            searcher = self._searcher()
-            total = searcher.count(query)
-            if total <= 4 * len(self._tag_queries):
-                numbers = [hit.doc for hit in searcher.search(query, max(total, 1)).scoreDocs]
-                return Counter(id for each in self._categories(numbers).values() for id in each)
-            return Counter(
-                {
-                    id: searcher.count(queries.combined(filter=[query, tagged]))
-                    for id, tagged in self._tag_queries.items()
-                }
-            )
+            segments = tags.counter(self.field)(self._searcher(), query)
+        total: Counter[str] = Counter()
+        for ids, counts in zip(self._ids, map(msgspec.json.decode, segments), strict=True):
+            for id, count in compress(zip(ids, counts, strict=True), counts):
+                total[id] += count
+        return total
 
     def _searcher(self) -> JavaObject:
         signature = "(Lorg/apache/lucene/index/IndexReader;)V"
@@ -229,11 +212,7 @@ class CategorySearcher:
         return lucene("search.Sort")(lucene("search.SortField").FIELD_SCORE, by_id)
 
     @cached_property
-    def _tag_queries(self) -> dict[str, JavaObject]:
-        found = {}
-        for context in self._leaves:
-            values = lucene("index.DocValues").getSortedSet(context.reader(), self.field)
-            for ordinal in range(values.getValueCount()):
-                if (id := values.lookupOrd(ordinal).utf8ToString()) not in found:
-                    found[id] = queries.term_query(self.field, id)
-        return found
+    def _ids(self) -> list[list[str]]:
+        """Of each segment's tags."""
+        with calling(self._failure):
+            return [tags.all_ids(context.reader(), self.field) for context in self._leaves]

@@ -1,18 +1,28 @@
 """The documents that an index still holds: as stored text, as raw JSON, or as term vectors."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import msgspec
 
 from lucene_mles import jvm
-from lucene_mles.adapters.json_lines import scores_field
-from lucene_mles.adapters.lucene.directories import calling, field_infos, leaves, segment_reader
+from lucene_mles.adapters.lucene import loops
+from lucene_mles.adapters.lucene.directories import (
+    calling,
+    field_infos,
+    leaves,
+    reporting,
+    segment_reader,
+)
+from lucene_mles.adapters.lucene.loops import OBJECT, STRING
+from lucene_mles.adapters.tagger import without_tags
 from lucene_mles.core.documents import Document, batches
 from lucene_mles.errors import InputError
 from lucene_mles.jvm import JavaObject
+from lucene_mles.lucene.handles import argument, call, in_order, repeat
 from lucene_mles.lucene.index.layout import CONTENTS
 from lucene_mles.readers.fields import Columns, find_fields
 from lucene_mles.readers.records import RecordReader
@@ -50,7 +60,7 @@ class StoredDocuments:
         self.name = name
         self.records = RecordReader(columns, need_labels)
         self._reader, self._columns = reader, columns
-        self._fields = list(field_infos(reader))
+        self._fields = tuple(field_infos(reader))
         self._text_field = (*columns.texts, CONTENTS)[0]
         self._has_text = False
         self._textless = 0
@@ -69,17 +79,14 @@ class StoredDocuments:
             stored = leaf.getFieldsReader().getMergeInstance()
         for start in range(0, size, 64):
             with calling(f"{self.name} cannot be read"):
-                entries = [
-                    self._entry(stored, vectors, at, base)
-                    for at in range(start, min(start + 64, size))
-                    if live is None or live.get(at)
-                ]
-            yield from entries
+                places = range(start, min(start + 64, size))
+                numbers = [at for at in places if live is None or live.get(at)]
+            yield from self._entries(stored, vectors, numbers, base)
 
-    def numbered(self, numbers: Iterable[int]) -> list[Entry]:
+    def numbered(self, numbers: list[int]) -> list[Entry]:
         with calling(f"{self.name} cannot be read"):
             stored, vectors = self._reader.storedFields(), self._reader.termVectors()
-            entries = [self._entry(stored, vectors, number, 0) for number in numbers]
+        entries = self._entries(stored, vectors, numbers, 0)
         self.require_text()
         return entries
 
@@ -93,13 +100,24 @@ class StoredDocuments:
                 "or index the collection again with -storeRaw, -storeContents or -storeDocvectors."
             )
 
-    def _entry(self, stored: JavaObject, vectors: JavaObject, at: int, base: int) -> Entry:
-        record, markup = self._record(stored.document(at))
+    def _entries(
+        self, stored: JavaObject, vectors: JavaObject, numbers: list[int], base: int
+    ) -> list[Entry]:
+        with reporting(f"{self.name} cannot be read"):
+            found = zip(numbers, _stored_fields()(stored, numbers), strict=True)
+            return [self._entry(fields, vectors, at, base) for at, fields in found]
+
+    def _entry(
+        self, fields: list[dict[str, str]], vectors: JavaObject, at: int, base: int
+    ) -> Entry:
+        record, markup = self._record(fields)
         terms = None
         if self._holds_text(record):
             self._has_text = True
         else:
-            terms = _term_vector(vectors.get(at, self._text_field))
+            with jvm.exclusive():
+                vector = vectors.get(at, self._text_field)
+            terms = None if vector is None else _term_counts()(vector, None)
             record[self._text_field] = "" if terms else markup
             self._has_text |= bool(terms or markup)
             self._textless += 1
@@ -110,20 +128,20 @@ class StoredDocuments:
         has_labels = bool(document.labels or self.records.fields(self.records.names).labels)
         return Entry(base + at, document, terms, has_labels)
 
-    def _record(self, document: JavaObject) -> tuple[dict[str, Any], str]:
+    def _record(self, fields: list[dict[str, str]]) -> tuple[dict[str, Any], str]:
         """The raw JSON's fields with the stored ones over them; and any raw that is not JSON."""
-        own = {}
-        for name in self._fields:
-            if values := document.getValues(name):
-                own[name] = values[0] if len(values) == 1 else values
+        values: dict[str, list[str]] = {}
+        for field in fields:
+            for name, value in field.items():
+                if value is not None:
+                    values.setdefault(name, []).append(value)
+        own = {name: each[0] if len(each) == 1 else each for name, each in values.items()}
         raw = own.pop(RAW, "") if self._text_field != RAW else ""
         parsed = _json_object(raw) if isinstance(raw, str) else None
         # Anserini stores "" for an array, which the raw JSON still has.
         record = own | (parsed or {}) | {name: value for name, value in own.items() if value}
-        for name in list(record):  # Predictions become labels only when they are named.
-            scores = scores_field(name)
-            is_tag = scores in record or (name in own and scores in self._fields)
-            if is_tag and name != self._columns.labels:
+        for name in _predictions(tuple(record), tuple(own), self._fields):
+            if name != self._columns.labels:  # Predictions become labels only when they are named.
                 del record[name]
         return record, "" if parsed is not None else str(raw)
 
@@ -151,10 +169,37 @@ def _json_object(raw: str) -> dict[str, Any] | None:
             return None
 
 
-def _term_vector(vector: JavaObject) -> dict[str, int] | None:
-    if vector is None:
-        return None
-    walk, terms = vector.iterator(), {}
-    while (term := walk.next()) is not None:
-        terms[term.utf8ToString()] = walk.totalTermFreq()
-    return terms
+@lru_cache(256)
+def _predictions(
+    names: tuple[str, ...], stored: tuple[str, ...], indexed: tuple[str, ...]
+) -> set[str]:
+    """The names that a model wrote, in the raw JSON or in the index."""
+    return {*names} - {*without_tags(names)} | {*names} & {*stored} - {*without_tags(indexed)}
+
+
+@cache
+@jvm.exclusive()
+def _stored_fields() -> Callable[..., list[Any]]:
+    """(`StoredFields`, numbers) -> for each document, a {name: text or None} for each value."""
+    name = call(f"{STRING} lucene.index.IndexableField.name()", argument(0))
+    text = call(f"{STRING} lucene.index.IndexableField.stringValue()", argument(0))
+    pair = f"java.util.Map java.util.Collections.singletonMap({OBJECT}, {OBJECT})"
+    read = "lucene.document.Document lucene.index.StoredFields.document(int)"
+    document = call(read, argument(1), argument(0))
+    return loops.for_each(loops.mapped(document, call(pair, name, text, static=True)))
+
+
+@cache
+@jvm.exclusive()
+def _term_counts() -> Callable[..., dict[str, int]]:
+    """(`Terms`, None) -> each term's count."""
+    walk, out, owner = argument(0), argument(1), "lucene.index.TermsEnum"
+    term = loops.as_text(call(f"lucene.util.BytesRef {owner}.term()", walk))
+    count = call(f"long {owner}.totalTermFreq()", walk)
+    loop = repeat(
+        loops.exists(call(f"lucene.util.BytesRef {owner}.next()", walk)),
+        call(f"{OBJECT} java.util.Map.put({OBJECT}, {OBJECT})", out, term, count),
+    )
+    start = call(f"{owner} lucene.index.Terms.iterator()", argument(0))
+    empty = call("void java.util.LinkedHashMap.new()")
+    return loops.answering(loops.given(in_order(loop, out), start, empty))

@@ -8,15 +8,13 @@ from itertools import islice
 import numpy as np
 
 from lucene_mles.adapters.lucene.stored import Entry
-from lucene_mles.categorizer import Categorizer
-from lucene_mles.core.options import Options
+from lucene_mles.adapters.tagger import Tagger, Tags
 from lucene_mles.core.ragged import offsets
 from lucene_mles.errors import InputError
 from lucene_mles.evidence.source import Batch, LazyTexts
 from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model.examples import AnalysedBatch
-from lucene_mles.model.results import Results
 
 # A stemmer leaves most of its own stems alone, but changes a third or more of plain words.
 LEAST_STABLE_SHARE = 0.8
@@ -51,16 +49,11 @@ def compare_analysis(entry_batch: Sequence[Entry], analyzer: Analyzer, name: str
         )
 
 
-def classify_entries(model: Categorizer, entries: Sequence[Entry], options: Options) -> Results:
+def tag_entries(tagger: Tagger, entries: Sequence[Entry]) -> list[Tags]:
     """For one of `uniform_batches`."""
     if entries[0].terms is None:
-        return model.classify_batch(
-            [entry.document for entry in entries],
-            method=options.method,
-            top=options.top,
-            ancestors=options.ancestors,
-        )
-    predictor, batch = model.predictor, analysed(entries)
+        return tagger.tag([entry.document for entry in entries])
+    predictor, batch = tagger.predictor, analysed(entries)
     known = predictor.counter.dictionary.numbers
     numbers = [known.get(term, len(known) + place) for place, term in enumerate(batch.terms)]
     counts = batch.counts._replace(terms=np.array(numbers, np.int32)[batch.counts.terms])
@@ -73,4 +66,4 @@ def classify_entries(model: Categorizer, entries: Sequence[Entry], options: Opti
         )
 
     texts = LazyTexts(lost_text, np.arange(len(entries)))
-    return predictor.classify_counted(Batch(counts, texts), options)
+    return tagger.tags_of(predictor.classify_counted(Batch(counts, texts), tagger.options))

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from lucene_mles.adapters.json_lines import USUAL_COLUMNS
 from lucene_mles.adapters.lucene.searcher import SearchHit
+from lucene_mles.adapters.tagger import USUAL_COLUMNS
 from lucene_mles.errors import InputError
 from lucene_mles.readers.json_objects import read_objects
 from lucene_mles.readers.records import RecordReader

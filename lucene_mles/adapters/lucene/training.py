@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from lucene_mles.adapters.json_lines import USUAL_COLUMNS
 from lucene_mles.adapters.lucene.directories import opened
 from lucene_mles.adapters.lucene.side_labels import read_labels
 from lucene_mles.adapters.lucene.stored import Entry, StoredDocuments, uniform_batches
 from lucene_mles.adapters.lucene.term_vectors import analysed, compare_analysis
+from lucene_mles.adapters.tagger import USUAL_COLUMNS
 from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
 from lucene_mles.lucene.analysis.analyzer import analyzer_for

@@ -3,17 +3,16 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
 import msgspec
 from opensearchpy.helpers import expand_action
 
-from lucene_mles.adapters.json_lines import FIELD, USUAL_COLUMNS
+from lucene_mles.adapters.opensearch.mapping import require_replaceable, source_of, tag_mapping
 from lucene_mles.adapters.opensearch.scanning import PAGE_SIZE, checked_page_size
 from lucene_mles.adapters.opensearch.server import Json
-from lucene_mles.adapters.opensearch.tags import Tagger
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger, without_tags
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
@@ -32,6 +31,7 @@ def tag_actions(
     columns: Columns = USUAL_COLUMNS,
     field: str = FIELD,
     method: str | None = None,
+    top: int | None = None,
     ancestors: bool = False,
     overwrite: bool = False,
     batch_size: int = PAGE_SIZE,
@@ -41,24 +41,24 @@ def tag_actions(
     An update of the text loses its stamp, so that `tag_index` tags it from the whole document.
     One that cannot be tagged goes on as it is, with a warning: ingestion comes first.
     """
-    tagger = Tagger(model, field, columns, method, ancestors)
-    stream = _Stream(tagger, replace(columns, labels=None, id=None), overwrite)
+    tag_mapping(field)  # It checks the name.
+    stream = _Stream(model, Tagger.of(model, field, method, top, ancestors, columns), overwrite)
     return stream.tagged(actions, checked_page_size(batch_size))
 
 
 class _Stream:
-    def __init__(self, tagger: Tagger, columns: Columns, overwrite: bool) -> None:
-        self._tagger, self._columns, self._overwrite = tagger, columns, overwrite
-        self._reader = RecordReader(columns)
+    def __init__(self, model: Categorizer, tagger: Tagger, overwrite: bool) -> None:
+        self._model, self._tagger, self._overwrite = model, tagger, overwrite
+        self._reader = RecordReader(tagger.columns)
         self._untagged = 0
 
     def tagged(self, actions: Iterable[Json | str], size: int) -> Iterator[Json]:
         prepared = (self._prepare(action, number) for number, action in enumerate(actions, 1))
         while batch := list(islice(prepared, size)):
             wanted = [(action, document) for action, document in batch if document]
-            tags = self._tagger.tags([document for _, document in wanted])
+            tags = self._tagger.renewed(self._model).tag([document for _, document in wanted])
             for (action, _), each in zip(wanted, tags, strict=True):
-                action.get("_source", action).update(each)
+                action.get("_source", action).update(source_of(each, self._tagger.fields))
             yield from (action for action, _ in batch)
         if self._untagged > WARNINGS_SHOWN:
             log.warning("In all, %s documents went on untagged.", f"{self._untagged:,}")
@@ -74,7 +74,7 @@ class _Stream:
         source = expand_action(action)[1]
         try:
             if not self._overwrite:
-                self._tagger.require_replaceable(source, where)
+                require_replaceable(source, self._tagger.fields, where)
             return action, self._reader.document(self._text_of(source), where)
         except InputError as error:
             self._untagged += 1
@@ -84,10 +84,12 @@ class _Stream:
 
     def _text_of(self, source: Json) -> Json:
         """With the other fields blank: odd ids or labels must not keep a document from its tags."""
-        return {name: value if self._holds_text(name) else None for name, value in source.items()}
+        return {
+            name: source[name] if self._holds_text(name) else None for name in without_tags(source)
+        }
 
     def _holds_text(self, name: str) -> bool:
-        for chosen in self._columns.text_names:
+        for chosen in self._tagger.columns.text_names:
             if plain_name(chosen) == plain_name(name) or chosen.startswith(f"{name}."):
                 return True
         return _is_usual_text(name)

@@ -1,12 +1,12 @@
 """An index's mapping: the fields that it has, and those that tags need."""
 
+import re
 from collections.abc import Iterator
 
 from opensearchpy import OpenSearch
 
-from lucene_mles.adapters.json_lines import FIELD
 from lucene_mles.adapters.opensearch.server import Json, OpenSearchError, call, index_named
-from lucene_mles.adapters.opensearch.tags import TagFields
+from lucene_mles.adapters.tagger import FIELD, TagFields, Tags, tenths_field
 from lucene_mles.errors import InputError
 
 _FITTING_TYPES = {
@@ -17,12 +17,30 @@ _FITTING_TYPES = {
 
 def tag_mapping(field: str = FIELD) -> Json:
     """The `properties` of the tags, for an index or template of your own."""
-    fields = TagFields.named(field)
-    return {
-        fields.categories: {"type": "keyword"},
-        fields.scores: {"type": "float"},
-        fields.stamp: {"type": "keyword"},
-    }
+    if not re.fullmatch(r"[^\W_][\w-]*", field):
+        raise InputError(f'"{field}" cannot name the tags. Use letters, digits, _ and -.')
+    fields = TagFields.checked(field)
+    types = dict.fromkeys((*fields, tenths_field(field)), "keyword") | {fields.scores: "float"}
+    return {name: {"type": type} for name, type in types.items()}
+
+
+def tenths_term(id: str, tenths: int) -> str:
+    """Keywords need no script, allow any id, and make one field however many categories."""
+    return f"{id} {tenths}"
+
+
+def source_of(tags: Tags, fields: TagFields) -> Json:
+    """The values for `tag_mapping`."""
+    pairs = zip(tags.categories, tags.scores, strict=True)
+    tenths = [tenths_term(id, round(10 * score)) for id, score in pairs]
+    return fields.record(tags) | {tenths_field(fields.categories): tenths}
+
+
+def require_replaceable(source: Json, fields: TagFields, where: str) -> None:
+    filled = [name for name in fields if source.get(name) not in (None, [])]
+    if fields.scores in source and filled == [fields.stamp]:
+        return  # A model's, with no category.
+    fields.require_free(filled, where, can_overwrite=True)
 
 
 def put_mapping(client: OpenSearch, index: str, field: str = FIELD) -> None:

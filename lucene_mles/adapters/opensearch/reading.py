@@ -1,16 +1,14 @@
 """An index's hits as documents."""
 
 from collections.abc import Generator
-from dataclasses import replace
 from typing import Any
 
 from opensearchpy import OpenSearch
 
-from lucene_mles.adapters.json_lines import USUAL_COLUMNS
 from lucene_mles.adapters.opensearch.mapping import field_names, mappings_of
 from lucene_mles.adapters.opensearch.scanning import PAGE_SIZE, Query, clause_of, point_in_time
 from lucene_mles.adapters.opensearch.server import Json, index_named
-from lucene_mles.adapters.opensearch.tags import without_tags
+from lucene_mles.adapters.tagger import USUAL_COLUMNS, without_tags
 from lucene_mles.core.documents import Document, clean_id
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import Columns, find_fields, missing, require_texts
@@ -41,7 +39,7 @@ class HitReader:
     """Chooses the fields by each index's mapping, since any one document may lack some."""
 
     def __init__(self, mappings: dict[str, Json], columns: Columns, need_labels: bool) -> None:
-        self._columns = columns if need_labels else replace(columns, labels=None, id=None)
+        self._columns = columns
         self._labels: dict[str, tuple[str, ...]] = {}
         self._names: dict[str, list[str]] = {}
         self._readers: dict[str, RecordReader] = {}

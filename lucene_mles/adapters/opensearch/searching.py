@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from opensearchpy import OpenSearch
 
 from lucene_mles.adapters.opensearch.mapping import field_names, mappings_of
+from lucene_mles.adapters.opensearch.queries import clauses_of
 from lucene_mles.adapters.opensearch.reading import HitReader
-from lucene_mles.adapters.opensearch.server import Json, call, index_named
+from lucene_mles.adapters.opensearch.server import call, index_named
+from lucene_mles.adapters.plan import Plan
+from lucene_mles.adapters.tagger import Tagger
 from lucene_mles.errors import InputError
-from lucene_mles.readers.fields import Columns
 
 
 @dataclass(frozen=True)
@@ -23,19 +25,19 @@ def search(
     client: OpenSearch,
     index: str,
     text: str,
-    clauses: Json,
-    columns: Columns,
-    field: str,
+    plan: Plan,
+    tagger: Tagger,
     size: int,
 ) -> tuple[list[Match], dict[str, int]]:
-    """The best matches, and the commonest categories of all. `clauses` join a `bool` query."""
+    """The best matches, and the commonest categories of all."""
+    field = tagger.fields.categories
     where, mappings = index_named(index), mappings_of(client, index)
     if not any(field in field_names(mapping) for mapping in mappings.values()):
         raise InputError(f'{where} has no field "{field}". Tag it with `opensearch.tag_index()`.')
-    reader = HitReader(mappings, columns, need_labels=False)
+    reader = HitReader(mappings, tagger.columns, need_labels=False)
     words = {"multi_match": {"query": text, "fields": reader.source_fields}}
     body = {
-        "query": {"bool": {"must": words, **clauses}},
+        "query": {"bool": {"must": words, **clauses_of(plan, field)}},
         "size": size,
         "_source": [*reader.source_fields, field],
         "aggs": {"facets": {"terms": {"field": field}}},

@@ -6,8 +6,14 @@ from dataclasses import dataclass, field
 
 from opensearchpy import OpenSearch
 
-from lucene_mles.adapters.json_lines import FIELD, USUAL_COLUMNS
-from lucene_mles.adapters.opensearch.mapping import mappings_of, put_mapping, require_whole_source
+from lucene_mles.adapters.opensearch.mapping import (
+    mappings_of,
+    put_mapping,
+    require_replaceable,
+    require_whole_source,
+    source_of,
+    tag_mapping,
+)
 from lucene_mles.adapters.opensearch.reading import HitReader, where_of
 from lucene_mles.adapters.opensearch.scanning import (
     PAGE_SIZE,
@@ -24,8 +30,8 @@ from lucene_mles.adapters.opensearch.server import (
     index_named,
     reason_of,
 )
-from lucene_mles.adapters.opensearch.tags import REMEDY, Tagger
 from lucene_mles.adapters.opensearch.updates import update
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.errors import InputError
@@ -63,6 +69,7 @@ def tag_index(
     query: Query | None = None,
     field: str = FIELD,
     method: str | None = None,
+    top: int | None = None,
     ancestors: bool = False,
     retag: bool = False,
     overwrite: bool = False,
@@ -76,11 +83,12 @@ def tag_index(
     """
     if slices < 1:
         raise InputError(f"The number of slices must be 1 or more, not {slices}.")
-    size, tagger = checked_page_size(batch_size), Tagger(model, field, columns, method, ancestors)
+    tagger = Tagger.of(model, field, method, top, ancestors, columns)
+    size, _ = checked_page_size(batch_size), tag_mapping(field)
     mappings, fields = mappings_of(client, index), tagger.fields
     for name, mapping in mappings.items():
         require_whole_source(name, mapping)
-    reader = HitReader(mappings, columns, need_labels=False)
+    reader = HitReader(mappings, tagger.columns, need_labels=False)
     run = _Run(client, index, tagger, reader, overwrite, slices, size, progress)
     chosen, stamped = clause_of(query), {"term": {fields.stamp: tagger.stamp}}
     wanted = chosen if retag else {"bool": {"filter": chosen, "must_not": stamped}}
@@ -133,7 +141,8 @@ class _Run:
         if count := call(self._where, self.client.count, index=self.index, body=body)["count"]:
             raise InputError(
                 f'{self._where}: "{self.tagger.fields.categories}" holds values that no model put '
-                f"there, in {count:,} of its documents. {REMEDY}"
+                f"there, in {count:,} of its documents. Put the tags elsewhere with `field=...`, "
+                "or replace those values with `overwrite=True`."
             )
 
     def take_edited(self) -> set[Address]:
@@ -164,13 +173,14 @@ class _Run:
             try:
                 document = self.reader.document(hit)
                 if not self.overwrite:
-                    self.tagger.require_replaceable(hit["_source"], document.where)
+                    require_replaceable(hit["_source"], self.tagger.fields, document.where)
             except InputError as error:
                 self._fail(hit, str(error))
             else:
                 readable.append(hit)
                 documents.append(document)
-        for hit, outcome in update(self.client, self._where, readable, self.tagger.tags(documents)):
+        changes = [source_of(tags, self.tagger.fields) for tags in self.tagger.tag(documents)]
+        for hit, outcome in update(self.client, self._where, readable, changes):
             self._count(hit, outcome)
         with self._lock:
             self.progress("Tagging", self.report.tagged + self.report.failed, self.total)

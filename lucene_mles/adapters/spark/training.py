@@ -10,8 +10,8 @@ import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
-from lucene_mles.adapters.json_lines import USUAL_COLUMNS
 from lucene_mles.adapters.spark.rows import documents_in, record_column
+from lucene_mles.adapters.tagger import USUAL_COLUMNS
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import Document, batches
 from lucene_mles.errors import MlesError

@@ -121,7 +121,7 @@ def test_a_missing_index_is_reported_and_not_created(news_model, tmp_path):
 def test_the_hosts_own_category_field_is_never_replaced(news_model, news, tmp_path):
     own = [each | {"category": "desk"} for each in records(news)]
     source = build(tmp_path / "source", own, "-storeContents", "-fields", "category")
-    with pytest.raises(MlesError, match="--field"):
+    with pytest.raises(MlesError, match="field="):
         tag_index(news_model, source, tmp_path / "copy")
     tag_index(news_model, source, tmp_path / "copy", field="predicted")
     assert len(ids_with(tmp_path / "copy", "desk")) == len(news)

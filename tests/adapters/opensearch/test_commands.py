@@ -38,7 +38,9 @@ def test_a_clause_is_printed_without_a_server(adapter, mles, news_model):
         return json.loads(mles("opensearch", "query", news_model.path, QUERY, *options).out)
 
     assert clause("--mode=filter", "--top=1", "--field", "auto") == {"terms": {"auto": ["farming"]}}
-    assert clause("--weight", 3) == adapter.category_boost(news_model.classify(QUERY), weight=3)
+    assert clause("--weight", 3) == adapter.category_boost(
+        news_model.classify(QUERY, top=3), weight=3
+    )
 
 
 def test_a_missing_extra_gets_one_message(mles, monkeypatch):

@@ -7,9 +7,16 @@ HITS = [Hit("Money-Markets", "", 0.75, True), Hit("b", "", 0.5, True)]
 
 @pytest.fixture
 def scores(adapter, client, make_index):
-    tags = {"first": ["Money-Markets"], "both": ["Money-Markets", "b"], "other": ["c"]}
+    tags = {
+        "first": {"category": ["Money-Markets"]},
+        "both": {
+            "category": ["Money-Markets", "b"],
+            "category_tenths": ["Money-Markets 10", "b 6"],
+        },
+        "other": {"category": ["c"], "category_tenths": ["c 9"]},
+    }
     index = make_index(
-        ({"_id": id, "text": "word", "category": each} for id, each in tags.items()),
+        ({"_id": id, "text": "word", **each} for id, each in tags.items()),
         mappings={"properties": adapter.tag_mapping()},
     )
 
@@ -27,10 +34,10 @@ def test_a_filter_keeps_documents_of_any_category_with_their_scores(adapter, sco
     assert scores(filter=adapter.category_filter(HITS)) == plain
 
 
-def test_a_boost_adds_the_weighted_score_of_each_shared_category(adapter, scores):
+def test_a_boost_adds_query_score_times_document_score_or_1_without_tenths(adapter, scores):
     plain, boosted = scores(), scores(should=adapter.category_boost(HITS, weight=4))
     gains = {id: boosted[id] - plain[id] for id in plain}
-    assert gains == pytest.approx({"first": 3, "both": 5, "other": 0}, abs=1e-5)
+    assert gains == pytest.approx({"first": 3, "both": 4.2, "other": 0}, abs=1e-5)
 
 
 def test_a_query_without_categories_is_left_as_it_was(adapter, scores):
@@ -38,7 +45,7 @@ def test_a_query_without_categories_is_left_as_it_was(adapter, scores):
     assert scores(should=adapter.category_boost([])) == scores()
 
 
-@pytest.mark.parametrize("weight", [0, -1, float("nan"), float("inf")])
-def test_a_boost_must_be_positive(adapter, weight):
-    with pytest.raises(MlesError, match="above 0"):
+@pytest.mark.parametrize("weight", [-1, float("nan"), float("inf")])
+def test_a_boost_cannot_be_negative(adapter, weight):
+    with pytest.raises(MlesError, match="from 0 up"):
         adapter.category_boost(HITS, weight=weight)

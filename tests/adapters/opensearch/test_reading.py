@@ -81,7 +81,7 @@ def test_predicted_tags_become_labels_only_when_named(
     ("options", "message"),
     [
         ({"columns": Columns(text="bdy")}, 'Did you mean "body"'),
-        ({"columns": Columns(title="heading")}, "--title-column"),
+        ({"columns": Columns(title="heading")}, "title=..."),
         ({"query": "body:nothinglikethis"}, "no document that matches the query"),
         ({"query": "body:("}, "the server refused: Failed to parse query"),
     ],

@@ -26,6 +26,7 @@ def test_every_document_gets_the_models_tags_and_keeps_its_fields(
         assert source.pop("category") == ids(hits)
         assert source.pop("category_scores") == pytest.approx([h.score for h in hits], abs=1e-4)
         assert source.pop("category_model").startswith(news_model.version)
+        assert source.pop("category_tenths") == [f"{h.id} {round(10 * h.score)}" for h in hits]
     assert after == before
 
 

@@ -1,0 +1,131 @@
+"""The one tagger. A stack scans its documents, asks for their `Tags`, and writes those."""
+
+import zlib
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+from lucene_mles.categorizer import Categorizer
+from lucene_mles.core.documents import Text
+from lucene_mles.core.options import Options, checked_options
+from lucene_mles.errors import InputError
+from lucene_mles.model.predictor import Predictor
+from lucene_mles.model.results import Results
+from lucene_mles.readers.fields import Columns, find_fields
+
+FIELD = "category"
+USUAL_COLUMNS = Columns()
+
+
+class Tags(NamedTuple):
+    """All that a document is given, on every stack. `TagFields` names a field for each part."""
+
+    categories: list[str]  # Best first.
+    scores: list[float]
+    stamp: str  # The model's version, a hyphen, and a checksum of the options.
+
+
+class TagFields(NamedTuple):
+    """The presence of `scores` is what marks the others as a model's."""
+
+    categories: str
+    scores: str
+    stamp: str
+
+    @classmethod
+    def named(cls, field: str) -> Self:
+        return cls(field, f"{field}_scores", f"{field}_model")
+
+    @classmethod
+    def checked(cls, field: str) -> Self:
+        """Refuse a name that a later training would read as labels, text or id."""
+        if not field.strip():
+            raise InputError("The field for the tags needs a name.")
+        fields = cls.named(field)
+        read = find_fields(("description", *fields), USUAL_COLUMNS, False)
+        if field in ("raw", read.text, read.title, read.id, *read.labels):
+            raise InputError(
+                f'Tags in a field called "{field}" would later be read as part of the document. '
+                'Choose another name, such as "predicted".'
+            )
+        return fields
+
+    def record(self, tags: Tags) -> dict[str, Any]:
+        """For a JSON object."""
+        scores = [round(score, 4) for score in tags.scores]
+        return dict(zip(self, tags._replace(scores=scores), strict=True))
+
+    def require_free(self, names: Container[str], where: str, can_overwrite: bool = False) -> None:
+        """Refuse to put tags in place of a field that no model wrote."""
+        for name in () if self.scores in names else filter(names.__contains__, self):
+            raise InputError(
+                f'{where}: "{name}" holds values of its own, which tagging would replace. Put the '
+                "tags elsewhere with `field=...`"
+                + ", or replace those values with `overwrite=True`" * can_overwrite
+                + "."
+            )
+
+
+@dataclass(frozen=True)
+class Tagger:
+    """Tags by one commit of a model, whatever edits follow. Any number of threads may share it."""
+
+    predictor: Predictor
+    options: Options
+    fields: TagFields
+    columns: Columns  # With the model's own fields, and without labels or ids.
+
+    @classmethod
+    def of(
+        cls,
+        model: Categorizer,
+        field: str = FIELD,
+        method: str | None = None,
+        top: int | None = None,
+        ancestors: bool = False,
+        columns: Columns = USUAL_COLUMNS,
+    ) -> Self:
+        fields, options = (
+            TagFields.checked(field),
+            checked_options(method, top, ancestors=ancestors),
+        )
+        columns = replace(columns, labels=None, id=None, fields=columns.fields or model.fields)
+        if not set(columns.text_names).isdisjoint(fields):
+            raise InputError(
+                f'The tags in "{field}" would replace the text. Use another `field=...`.'
+            )
+        return cls(model.predictor, options, fields, columns)
+
+    def renewed(self, model: Categorizer) -> Self:
+        """By the model's latest commit, for a stream that may never end."""
+        return replace(self, predictor=model.predictor)
+
+    @cached_property
+    def stamp(self) -> str:
+        options, columns = self.options, self.columns
+        choices = options.method, options.top, options.ancestors, columns.text, columns.title
+        return f"{self.predictor.version}-{zlib.crc32(repr(choices).encode()):08x}"
+
+    def tag(self, texts: Sequence[Text], threads: int = 1) -> list[Tags]:
+        return self.tags_of(self.predictor.classify(texts, self.options, threads))
+
+    def tags_of(self, results: Results) -> list[Tags]:
+        rows, stamp = results.rows, self.stamp
+        ids = [results.ids[number] for number in rows.categories.tolist()]
+        scores, spans = rows.scores.tolist(), pairwise(rows.indptr.tolist())
+        return [Tags(ids[start:stop], scores[start:stop], stamp) for start, stop in spans]
+
+
+def tenths_field(field: str) -> str:
+    """Where OpenSearch, which keeps no order between two arrays, pairs each id with its score."""
+    return f"{field}_tenths"
+
+
+def without_tags(names: Iterable[str]) -> list[str]:
+    """Field names, less those that tagging wrote under whatever name."""
+    known = dict.fromkeys(names)
+    tagged = [name for name in known if TagFields.named(name).scores in known]
+    written = {each for name in tagged for each in (*TagFields.named(name), tenths_field(name))}
+    return [name for name in known if name not in written]
