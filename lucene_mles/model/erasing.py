@@ -17,9 +17,10 @@ from lucene_mles.lucene.analysis.terms import TermDictionary
 from lucene_mles.lucene.analysis.word_table import Words, WordTable
 from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.reader import CommitReader
-from lucene_mles.model import editing, log
+from lucene_mles.model import correcting, editing, log
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.pending import Pending
+from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.records import read_commit
 
 
@@ -35,8 +36,9 @@ def forget(pending: Pending, ids: Iterable[str], reader: CommitReader) -> Pendin
         )
     if not ids:
         return pending
-    edited = replace(pending, commit=without_traces(editing.forget(model, held), set(ids)))
-    return erasing(edited, ids, reader)
+    model = editing.forget(model, held)
+    after = correcting.corrected(Predictor(model), without_traces(model, set(ids)), [], [], True)
+    return erasing(replace(pending, commit=after.commit), ids, reader)
 
 
 def erasing(pending: Pending, ids: Collection[str], reader: CommitReader) -> Pending:

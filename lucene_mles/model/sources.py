@@ -19,10 +19,11 @@ from lucene_mles.errors import InputError
 from lucene_mles.evidence.links.graph import Links
 from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.lucene.index.layout import latest_commit
-from lucene_mles.model import training
+from lucene_mles.model import correcting, training
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.model.link_fitting import LinkPlan
+from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.settings import Settings
 from lucene_mles.readers.sources import open_source, read_text
 from lucene_mles.rules.files import format_rules, read_rules
@@ -35,10 +36,14 @@ Line = TypeVar("Line")
 
 
 class _Example(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """One that was learned from a term vector has `terms` in place of its text."""
+    """One that was learned from a term vector has `terms` in place of its text.
+
+    A `correction` was taught against the model's answer, and is made to hold.
+    """
 
     id: str | int
     labels: list[str]
+    correction: bool = False
     title: str | None = None
     fields: dict[str, str] = {}
     contents: str = ""
@@ -49,7 +54,7 @@ def export(model: Commit, home: Path, folder: Path) -> list[Path]:
     """New files are open to no more people than the model's own, since they hold its texts."""
     settings = msgspec.json.format(msgspec.json.encode(Settings.of(model))) + b"\n"
     rules = RuleSet(
-        *(dict(sorted(each.items())) for each in (model.rules.rules, model.rules.lists))
+        dict(sorted(model.rules.rules.items())), dict(sorted(model.rules.lists.items()))
     )
     contents = {
         SETTINGS: [settings],
@@ -81,8 +86,9 @@ def train_from(folder: Path, progress: Progress) -> Commit:
     text = read_text(folder / SETTINGS, limits.RULES_FILE)
     settings = _decoded(text, Settings, str(folder / SETTINGS))
     rules = read_rules(folder / RULES) if (folder / RULES).exists() else RuleSet()
-    return training.train(
-        _documents(folder / EXAMPLES),
+    corrections: list[str] = []
+    model = training.train(
+        _documents(folder / EXAMPLES, corrections),
         settings.config,
         _vocabulary(folder / VOCABULARY),
         rules,
@@ -91,6 +97,7 @@ def train_from(folder: Path, progress: Progress) -> Commit:
         progress,
         settings.fields,
     )
+    return correcting.corrected(Predictor(model), model, [], corrections, True).commit
 
 
 def _encoded(lines: Iterable[object]) -> Iterator[bytes]:
@@ -99,13 +106,20 @@ def _encoded(lines: Iterable[object]) -> Iterator[bytes]:
 
 def _examples(model: Commit) -> Iterator[_Example]:
     examples, names = model.examples, model.dictionary.terms
+    corrections = set(correcting.corrections_of(model).slots.tolist())
     for slot in sorted(np.flatnonzero(examples.is_document).tolist(), key=examples.ids.__getitem__):
         each, terms = model.document(slot), {}
         if not examples.packed_texts[slot]:
             _, numbers, counts, _ = ragged.span(examples.counts, slot, slot + 1)
             terms = dict(zip(map(names.__getitem__, numbers), counts.tolist(), strict=True))
         yield _Example(
-            each.id, sorted(each.labels), each.title, dict(each.fields), each.contents, terms
+            each.id,
+            sorted(each.labels),
+            slot in corrections,
+            each.title,
+            dict(each.fields),
+            each.contents,
+            terms,
         )
 
 
@@ -139,12 +153,14 @@ def _decoded(text: str, kind: type[Line], where: str) -> Line:
         raise InputError(f"{where}: {cause}.") from None
 
 
-def _documents(file: Path) -> Iterator[Document | AnalysedBatch]:
+def _documents(file: Path, corrections: list[str]) -> Iterator[Document | AnalysedBatch]:
+    """Adds the ids of those that are corrections to the list."""
     textless: list[tuple[Document, dict[str, int]]] = []
     for where, each in _lines(file, _Example):
         document = Document(
             str(each.id), each.contents, each.labels, each.title, where, each.fields
         )
+        corrections += [document.id] * each.correction
         if not each.terms:
             yield document
         elif document.text or not all(0 < count < 2**20 for count in each.terms.values()):

@@ -44,7 +44,7 @@ def read_spreadsheet(path: Location) -> tuple[RuleSet, str]:
     columns = _columns(header.cells, f"{path}, line {header.line}")
     mappings: dict[str, tuple[str, dict[str, Any]]] = {}
     lists: dict[str, tuple[str, ...]] = {}
-    remarks = []
+    remarks: list[str] = []
     for line, row in rows:
         where = f"{path}, line {line}"
         cells = {key: row[place].strip() for key, place in columns.items() if row[place].strip()}

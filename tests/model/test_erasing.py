@@ -129,6 +129,13 @@ def test_a_model_of_the_first_format_forgets_wholly(tmp_path):
         assert model.check() > 0
 
 
+def test_other_corrections_still_hold(editable, news):
+    taught = Document("taught", "The central bank raised interest rates", ["weather"])
+    editable.learn([taught])
+    editable.forget([news[0].id])
+    assert [hit.id for hit in editable.classify(taught.text)] == ["weather"]
+
+
 def test_other_texts_keep_their_tags(editable, news):
     texts = [each.text for each in news[1:]]
     before = [{hit.id for hit in hits} for hits in editable.classify_batch(texts)]

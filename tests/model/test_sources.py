@@ -34,6 +34,7 @@ def test_the_sources_build_the_same_model_and_the_same_sources(news, tmp_path):
         model.learn([Document("bee", "hives", ["bees"])])
         model.set_rule("bees", Rule(positive=("honey",), note="Outlives its examples"))
         model.unlearn(["bee"])
+        model.learn([Document("taught", "The bank cut its rates", ["weather"])])
         model.refit()
         model.export_sources(tmp_path / "first")
         with Categorizer.from_sources(tmp_path / "built", tmp_path / "first") as built:
@@ -47,9 +48,9 @@ def test_the_sources_build_the_same_model_and_the_same_sources(news, tmp_path):
 def test_an_edit_changes_only_its_own_lines(editable, tmp_path):
     editable.export_sources(tmp_path / "sources")
     before = contents(tmp_path / "sources")
-    editable.learn([Document("05", "Rye", ["farming"])])
+    editable.learn([Document("05", "Rye", ["bees"])])
     editable.export_sources(tmp_path / "sources")
-    line = b'{"id":"05","labels":["farming"],"contents":"Rye"}\n'
+    line = b'{"id":"05","labels":["bees"],"correction":true,"contents":"Rye"}\n'
     before["examples.jsonl"] = line + before["examples.jsonl"]
     assert contents(tmp_path / "sources") == before
 

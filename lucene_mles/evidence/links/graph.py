@@ -101,7 +101,7 @@ class Links(msgspec.Struct, dict=True):
 
     def pairs(self) -> Iterator[tuple[str, str]]:
         ends = (map(self.ids.__getitem__, each.tolist()) for each in (self.sources, self.targets))
-        return zip(*ends, strict=True)  # type: ignore[return-value]
+        return zip(*ends, strict=True)
 
     def count(self, *known: Collection[str]) -> LinkCounts:
         """Beside the ids of the documents at hand."""
