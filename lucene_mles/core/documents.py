@@ -14,6 +14,8 @@ RESERVED_FIELDS = ("title", "contents", "exact", "list")  # Rules have their own
 BATCH_SIZE = 1024
 BATCH_CHARACTERS = 2_000_000
 
+_BRACKETED_URI = re.compile(r"<(?:(?=.*://)[^<]*|[A-Za-z][\w+.-]*:[^<>\s]+)>")
+
 Item = TypeVar("Item")
 
 
@@ -26,13 +28,14 @@ def well_formed(text: str) -> str:
 
 def clean_id(name: str | int) -> str:
     """The one spelling of a document's or category's id: trimmed, composed, no <> round a URI."""
-    if not isinstance(name, str | int):
-        raise InputError(f"An id or label is a string, not {name!r}.")
-    name = well_formed(str(name)).strip()
+    if type(name) is not str:  # This runs for every label of a corpus, so the usual case is short.
+        if not isinstance(name, str | int):
+            raise InputError(f"An id or label is a string, not {name!r}.")
+        name = str(name)
+    name = (name if name.isascii() else well_formed(name)).strip()
     if len(name) > LONGEST_ID:
         raise InputError(f'The id or label "{name[:40]}..." is over {LONGEST_ID:,} characters.')
-    is_bracketed_uri = name.startswith("<") and name.endswith(">") and "://" in name
-    return name[1:-1].strip() if is_bracketed_uri and name.count("<") == 1 else name
+    return name[1:-1].strip() if "<" in name and _BRACKETED_URI.fullmatch(name) else name
 
 
 def field_name(name: str) -> str:

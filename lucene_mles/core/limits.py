@@ -31,6 +31,7 @@ class Limit(NamedTuple):
 DOCUMENT = Limit("MLES_MAX_DOCUMENT", 20_000_000, "characters in one document")
 LINE = Limit("MLES_MAX_LINE", 64_000_000, "bytes in one line")
 CATEGORIES = Limit("MLES_MAX_CATEGORIES", 500_000, "categories")
+DEPTH = Limit("MLES_MAX_DEPTH", 100, "levels in a hierarchy")
 RULE_TERMS = Limit("MLES_MAX_RULE_TERMS", 20_000, "terms in one rule")
 RULES_FILE = Limit("MLES_MAX_RULES_FILE", 50_000_000, "bytes in one rules file")
 SKOS_FILE = Limit("MLES_MAX_SKOS_FILE", 500_000_000, "bytes in one SKOS file")

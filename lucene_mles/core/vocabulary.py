@@ -1,8 +1,11 @@
 """A controlled vocabulary: the names and the hierarchy of categories, apart from any training."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import msgspec
+
+from lucene_mles.core import limits
 
 UNTAGGED = ""  # The language of a name that states none.
 
@@ -52,14 +55,33 @@ class Vocabulary(msgspec.Struct, frozen=True):
 
     def ancestors(self, id: str) -> list[str]:
         """Every broader concept once, nearest first. Empty for an unknown id."""
-        found, seen = [id], {id}
-        for current in found:  # Breadth first: the list grows while it is walked.
-            concept = self.concepts.get(current)
-            for parent in concept.broader if concept else ():
-                if parent not in seen:
-                    seen.add(parent)
-                    found.append(parent)
-        return found[1:]
+        return [ancestor for generation in self._generations(id) for ancestor in generation]
+
+    def check_depth(self, where: str) -> None:
+        """Refuse a hierarchy so deep that listing every concept's ancestors would be quadratic."""
+        narrower: dict[str, list[str]] = {}
+        for id, concept in self.concepts.items():
+            for parent in self.concepts.keys() & concept.broader:
+                narrower.setdefault(parent, []).append(id)
+        waiting = Counter(id for ids in narrower.values() for id in ids)
+        level, depth = [id for id in narrower if not waiting[id]], 0
+        while level:  # From the top down, each concept after the last of its parents.
+            limits.DEPTH.check(depth := depth + 1, where)
+            below = Counter(id for parent in level for id in narrower.get(parent, ()))
+            waiting.subtract(below)
+            level = [id for id in below if not waiting[id]]
+        for id in +waiting:  # These are in a cycle, or under one.
+            limits.DEPTH.check(1 + sum(1 for _ in self._generations(id)), where)
+
+    def _generations(self, id: str) -> Iterator[list[str]]:
+        level, seen = [id], {id}
+        while True:
+            known = (self.concepts[each] for each in level if each in self.concepts)
+            parents = dict.fromkeys(parent for concept in known for parent in concept.broader)
+            if not (level := [parent for parent in parents if parent not in seen]):
+                return
+            seen.update(level)
+            yield level
 
     @property
     def languages(self) -> list[str]:

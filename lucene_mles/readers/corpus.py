@@ -3,28 +3,38 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from lucene_mles.core.documents import Document
+from lucene_mles.core.documents import Document, clean_id
 from lucene_mles.errors import InputError, did_you_mean
 from lucene_mles.readers import folders, lines
+from lucene_mles.readers.datasets import Dataset
 from lucene_mles.readers.fields import Columns, is_corpus_header, missing
 from lucene_mles.readers.json_objects import read_objects
-from lucene_mles.readers.labels import are_uris
-from lucene_mles.readers.records import RecordReader, document_from_record, table_documents
-from lucene_mles.readers.sources import STANDARD_INPUT, ZIP, Location, Source, open_source
-from lucene_mles.readers.tables import HEADER_SEARCH, open_table
+from lucene_mles.readers.labels import are_uris, split_at
+from lucene_mles.readers.parquet import parquet_records
+from lucene_mles.readers.records import RecordReader, document_from_record
+from lucene_mles.readers.sources import STANDARD_INPUT, Location, Source, open_source
+from lucene_mles.readers.tables import HEADER_SEARCH, Row, aligned, open_table
 
 __all__ = ["FORMATS", "Columns", "document_from_record", "read_corpus", "read_json_records"]
 
-FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "fasttext", "annif-tsv", "text")
+FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "fasttext", "annif-tsv", "text")
 
 _USUAL_NAMES = Columns()
 _JSON = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|\]?\s*$))')
+
+
+class Part(NamedTuple):
+    """A file or folder of a corpus, as it was understood. Only records have a `dataset`."""
+
+    name: str
+    format: str
+    dataset: Dataset | None = None
 
 
 def read_corpus(
@@ -33,7 +43,7 @@ def read_corpus(
     format: str | None = None,
     encoding: str = "utf-8",
     need_labels: bool = False,
-) -> Iterator[Document]:
+) -> "Corpus":
     """Stream the documents of paths, folders or "-". Without `format`, each file shows its own.
 
     With `need_labels`, a file that has no labels at all is an error, and a document without an id
@@ -43,14 +53,107 @@ def read_corpus(
     if format is not None and format not in FORMATS:
         hint = did_you_mean(format, FORMATS)
         raise InputError(f'`format=...`: "{format}" is not one of {", ".join(FORMATS)}.{hint}')
-    documents = chain.from_iterable(
-        _read(location, columns, format, encoding, need_labels) for location in sources
-    )
-    repeats: Counter[str] = Counter()
-    for number, document in enumerate(documents, 1):
-        if not document.id:
-            document.id = _hashed_id(document, repeats) if need_labels else str(number)
-        yield document
+    return Corpus(sources, columns, format, encoding, need_labels)
+
+
+class Corpus(Iterator[Document]):
+    """Documents that are read as they are asked for. `parts` are the files opened so far.
+
+    A cell for which `is_known` holds is one label, whatever punctuation is in it.
+    """
+
+    def __init__(
+        self,
+        sources: Sequence[Location],
+        columns: Columns,
+        format: str | None,
+        encoding: str,
+        need_labels: bool,
+    ) -> None:
+        self.columns = columns
+        self.parts: list[Part] = []
+        self.is_known: Callable[[str], bool] = lambda label: False
+        self._format, self._encoding, self._need_labels = format, encoding, need_labels
+        self._documents = self._numbered(chain.from_iterable(map(self._read, sources)))
+
+    def __iter__(self) -> Iterator[Document]:
+        return self._documents
+
+    def __next__(self) -> Document:
+        return next(self._documents)
+
+    def _numbered(self, documents: Iterator[Document]) -> Iterator[Document]:
+        repeats: Counter[str] = Counter()
+        for number, document in enumerate(documents, 1):
+            if not document.id:
+                document.id = _hashed_id(document, repeats) if self._need_labels else str(number)
+            yield document
+
+    def _read(self, location: Location) -> Iterator[Document]:
+        paths = [location]
+        if os.fspath(location) != STANDARD_INPUT and os.path.isdir(location):  # noqa: PTH112
+            folder = Path(location)
+            files = folders.list_files(folder)
+            if not self._format and not folders.holds_collections(folder, files):
+                found = folders.folder_documents(folder, files, self._encoding, self._need_labels)
+                yield from self._unnamed(str(folder), "a file per document", found)
+                return
+            paths = [*files]
+        for path in paths:
+            with open_source(path, self._encoding) as source:
+                yield from self._of_file(source, self._format or _format_of(source, self.columns))
+
+    def _of_file(self, source: Source, format: str) -> Iterator[Document]:
+        if format in ("json", "jsonl"):
+            prefix = f"{source.name}, line "
+            records = ((f"{prefix}{line}", record) for line, record in read_objects(source))
+            return self._dataset(source, "JSON").of_records(records)
+        if format == "parquet":
+            return self._dataset(source, "Parquet").of_records(parquet_records(source))
+        if format == "annif-tsv":
+            rows = ((number, line.split("\t")) for number, line in source.lines() if line.strip())
+            found = lines.annif_documents(source, rows, only_uris=False)
+            return self._unnamed(source.name, "Annif's TSV", found)
+        if format == "text" and not self._need_labels:
+            return self._unnamed(source.name, "a text per line", lines.plain_documents(source))
+        if format in ("text", "fasttext"):
+            found = lines.fasttext_documents(source, self._need_labels)
+            return self._unnamed(source.name, "fastText", found)
+        return self._of_table(source)
+
+    def _of_table(self, source: Source) -> Iterator[Document]:
+        texts = self.columns.texts
+        by_number = bool(texts) and all(text.isdecimal() for text in texts)
+        is_header = _is_numbered if by_number else partial(is_corpus_header, columns=self.columns)
+        header, rows = open_table(source, is_header)
+        if header:
+            return self._dataset(source, "a table with a header").of_table(header, rows)
+        top = list(islice(rows, HEADER_SEARCH))
+        if top and by_number:
+            header = Row(top[0].line, [str(place + 1) for place in range(len(top[0].cells))])
+            below = chain(top[is_corpus_header(top[0].cells, _USUAL_NAMES) :], rows)
+            dataset = self._dataset(source, "a table without a header")
+            return dataset.of_table(header, aligned(source, header.cells, below))
+        if not top or any(row.cells[1:] and are_uris(" ".join(row.cells[1:])) for row in top):
+            found = lines.annif_documents(source, chain(top, rows), only_uris=True)
+            return self._unnamed(source.name, "Annif's TSV", found)
+        error = missing(next(iter(texts), None), "text", "`Columns(text=...)`", top[0].cells)
+        whole = "" if self._need_labels else " To take each line as a text, give `format='text'`."
+        raise InputError(f"{source.at(top[0].line)}: {error} {lines.BY_NUMBER}{whole}")
+
+    def _dataset(self, source: Source, format: str) -> Dataset:
+        dataset = Dataset(source, self.columns, self._need_labels, self.is_known)
+        self.parts.append(Part(source.name, format, dataset))
+        return dataset
+
+    def _unnamed(self, name: str, format: str, documents: Iterator[Document]) -> Iterator[Document]:
+        """Of the columns' options, only the separator applies to a format without columns."""
+        self.parts.append(Part(name, format))
+        for document in documents:
+            if separator := self.columns.label_separator:
+                parts = (part for label in document.labels for part in split_at(label, separator))
+                document.labels = list(filter(None, dict.fromkeys(map(clean_id, parts))))
+            yield document
 
 
 def read_json_records(
@@ -66,27 +169,11 @@ def read_json_records(
         reader.check_complete(opened.name)
 
 
-def _read(
-    location: Location, columns: Columns, format: str | None, encoding: str, need_labels: bool
-) -> Iterator[Document]:
-    paths = [location]
-    if os.fspath(location) != STANDARD_INPUT and os.path.isdir(location):  # noqa: PTH112
-        folder = Path(location)
-        files = folders.list_files(folder)
-        if not format and not folders.holds_collections(folder, files):
-            yield from folders.folder_documents(folder, files, encoding, need_labels)
-            return
-        paths = [*files]
-    for path in paths:
-        with open_source(path, encoding) as source:
-            yield from _documents(
-                source, format or _format_of(source, columns), columns, need_labels
-            )
-
-
 def _format_of(source: Source, columns: Columns) -> str:
-    if source.magic.startswith(ZIP):
+    if source.is_workbook:
         return "xlsx"
+    if source.suffix == ".parquet" or source.magic.startswith(b"PAR1\x15"):
+        return "parquet"
     opening = source.opening
     if source.suffix in (".jsonl", ".ndjson", ".json") or _JSON.match(opening):
         return "json"
@@ -101,40 +188,9 @@ def _format_of(source: Source, columns: Columns) -> str:
     return "fasttext"  # Which is plain text, as long as no line has a label.
 
 
-def _documents(
-    source: Source, format: str, columns: Columns, need_labels: bool
-) -> Iterator[Document]:
-    if format in ("json", "jsonl"):
-        return _json_documents(source, columns, need_labels)
-    if format == "annif-tsv":
-        rows = ((number, line.split("\t")) for number, line in source.lines() if line.strip())
-        return lines.annif_documents(source, rows, only_uris=False)
-    if format == "text" and not need_labels:
-        return lines.plain_documents(source)
-    if format in ("text", "fasttext"):
-        return lines.fasttext_documents(source, need_labels)
-    return _tabular_documents(source, columns, need_labels)
-
-
-def _json_documents(source: Source, columns: Columns, need_labels: bool) -> Iterator[Document]:
-    reader, prefix = RecordReader(columns, need_labels), f"{source.name}, line "
-    for line, record in read_objects(source):
-        yield reader.document(record, f"{prefix}{line}")
-    reader.check_complete(source.name)
-
-
-def _tabular_documents(source: Source, columns: Columns, need_labels: bool) -> Iterator[Document]:
-    header, rows = open_table(source, partial(is_corpus_header, columns=columns))
-    if header:
-        return table_documents(source, header, rows, columns, need_labels)
-    top = list(islice(rows, HEADER_SEARCH))
-    if not top or any(are_uris(" ".join(row.cells[1:])) for row in top):
-        return lines.annif_documents(source, chain(top, rows), only_uris=True)
-    error = missing(next(iter(columns.texts), None), "text", "`Columns(text=...)`", top[0].cells)
-    raise InputError(
-        f"{source.at(top[0].line)}: {error} If the file has no header, add one, or give "
-        "`format='annif-tsv'` (text, tab, labels) or `format='text'`."
-    )
+def _is_numbered(cells: list[str]) -> bool:
+    """Whether this is the header that pandas gives to columns without names."""
+    return [cell for cell in cells if cell] == list(map(str, range(sum(map(bool, cells)))))
 
 
 def _hashed_id(document: Document, repeats: Counter[str]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +17,7 @@ _ID = ("id", "documentid", "docid", "docno", "qid")
 _LABELS = ("labels", "label", "subjecturis", "subjects")
 # These often mean something else, so they are used only if they leave no choice.
 _OTHER_LABELS = ("categories", "category", "topics", "topic", "tags", "tag", "class", "subject")
+_TOOL_LABELS = ("cats", "accept")  # spaCy's and Prodigy's. They count only where no other does.
 _TAGS = ("category", "category_scores")  # What tagging adds to a record.
 
 
@@ -26,6 +27,8 @@ class Columns:
 
     One `text` is the contents. Several become `Document.fields`, under the names given here.
     `fields` are further texts, read where a record has them: those that a model was trained on.
+    `labels` may list several columns, as "a,b" or "first..last". `merge_labels` makes one category
+    of labels that differ only in case, and `accept_labels` turns the check of labels off.
     """
 
     text: str | Sequence[str] | None = None
@@ -34,6 +37,8 @@ class Columns:
     title: str | None = None
     label_separator: str | None = None
     fields: Sequence[str] = ()
+    merge_labels: bool = False
+    accept_labels: bool = False
 
     def __post_init__(self) -> None:
         texts = _names(self.text)
@@ -118,7 +123,7 @@ def require_texts(columns: Columns, names: Sequence[str]) -> None:
         raise missing(text, "text", "`Columns(text=...)`", names)
 
 
-def missing(chosen: str | None, role: str, option: str, names: Sequence[str]) -> InputError:
+def missing(chosen: str | None, role: str, option: str, names: Collection[str]) -> InputError:
     """The error for a column that is not there, without the file and line."""
     hint = did_you_mean(chosen, names) if chosen else ""
     return InputError(
@@ -162,7 +167,7 @@ def _one(
 def _labels(names: Sequence[str], chosen: str | None, need_labels: bool) -> tuple[str, ...]:
     """One field, or a numbered series such as "Label 1", "Label 2"."""
     if chosen:
-        return tuple(name for name in names if plain_name(name) == plain_name(chosen))
+        return _chosen_labels(names, chosen)
     series: dict[str, list[str]] = {}
     for name in names:
         series.setdefault(_unnumbered(plain_name(name)), []).append(name)
@@ -173,12 +178,28 @@ def _labels(names: Sequence[str], chosen: str | None, need_labels: bool) -> tupl
         series.pop("category", None)
         series.pop("categories", None)
     found = [series[other] for other in _OTHER_LABELS if other in series]
+    found = found or [[name] for name in names if name in _TOOL_LABELS and need_labels]
     if len(found) > 1 and need_labels:
         raise InputError(
             f"any of {listed(group[0] for group in found)} could hold the labels. "
             "Choose with `Columns(labels=...)`."
         )
     return tuple(found[0]) if len(found) == 1 else ()
+
+
+def _chosen_labels(names: Sequence[str], chosen: str) -> tuple[str, ...]:
+    """The columns of this name; else those of a list of names and ranges, if all of them exist."""
+    plain = [plain_name(name) for name in names]
+    if (wanted := plain_name(chosen)) in plain:
+        return tuple(name for name in names if plain_name(name) == wanted)
+    found: list[str] = []
+    for part in [wanted] if set(wanted.split("..")) <= set(plain) else wanted.split(","):
+        ends = part.split("..")
+        if not all(end and end in plain for end in ends):
+            return ()
+        places = [plain.index(end) for end in ends]
+        found += names[min(places) : max(places) + 1]
+    return tuple(found)
 
 
 def _unnumbered(name: str) -> str:

@@ -8,10 +8,10 @@ from lucene_mles.core import limits
 from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
 from lucene_mles.readers.records import make_document
-from lucene_mles.readers.sources import read_text, suffix_of
+from lucene_mles.readers.sources import read_text, suffix_of, unpacked_name
 
 _SUBJECT_SUFFIXES = (".tsv", ".key")  # In Annif's order of preference.
-_COLLECTION_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
+_COLLECTION_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet")
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "_success"}
 _NOTES = {"readme", "license", "licence"}
 
@@ -113,7 +113,7 @@ def _is_content(name: str) -> bool:
 
 
 def _stem(path: Path) -> Path:
-    return path.with_name(path.name.removesuffix(".gz")).with_suffix("")
+    return Path(unpacked_name(path)).with_suffix("")
 
 
 def _spelled(path: Path) -> str:

@@ -5,16 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
 from lucene_mles.core import limits
 from lucene_mles.errors import InputError
 from lucene_mles.readers.sources import Source
 
 Objects = Iterator[tuple[int, dict[str, Any]]]
 
-# msgspec is fast but refuses what Python's json module writes: NaN and lone surrogates.
-_LENIENT = json.JSONDecoder(strict=False)
+# The faster parsers refuse what Python itself writes: NaN and lone surrogates.
+_DECODER = json.JSONDecoder(strict=False)
 _BLANK = re.compile(r"[\s\ufeff]*")
 _OPEN_OBJECT = re.compile(r"\s*\{(.*,)?\s*")
 
@@ -27,19 +25,16 @@ def read_objects(source: Source) -> Objects:
 
 
 def _by_line(source: Source) -> Objects:
-    decode = msgspec.json.Decoder(dict).decode
+    decode = _DECODER.raw_decode
     for number, line in source.lines():
-        try:
-            record = decode(line)
-        except (msgspec.DecodeError, RecursionError):
-            if _BLANK.fullmatch(line):
-                continue
+        if line := line.lstrip("\ufeff").strip():
             try:
-                value = _LENIENT.decode(line.lstrip("\ufeff").rstrip())
+                record, end = decode(line)
+                if end < len(line):
+                    raise json.JSONDecodeError("Extra data", line, end)
             except (ValueError, RecursionError) as error:
                 raise _malformed(source.at(number), error) from None
-            record = _as_object(value, source.at(number))
-        yield number, record
+            yield number, record if type(record) is dict else _as_object(record, source.at(number))
 
 
 class _Scanner:
@@ -68,7 +63,7 @@ class _Scanner:
         line, where = self._line, self._source.at(self._line)
         while True:
             try:
-                value, end = _LENIENT.raw_decode(self._window, self._position)
+                value, end = _DECODER.raw_decode(self._window, self._position)
             except json.JSONDecodeError as error:
                 is_cut = error.pos > len(self._window) - 16 or error.msg.startswith("Unterminated")
                 if not (is_cut and self._widen()):

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from lucene_mles.core import limits
 from lucene_mles.errors import InputError
-from lucene_mles.readers.sources import ZIP, Location, Source, suffix_of
+from lucene_mles.readers.sources import Location, Source, suffix_of
 
 HeaderTest = Callable[[list[str]], bool]
 Lines = Iterator[tuple[int, str]]
 
 HEADER_SEARCH = 30  # The header is among this many lines that are not blank.
 
-_DELIMITERS = "\t,;|"
+_DELIMITERS = "\t;|,"  # Names hold the later ones more often.
 _ONE_COLUMN = "\udc81"  # A delimiter that decoded text cannot hold.
 _SEP_LINE = re.compile(r'"?sep=([\t,;|:])"?[,;\t]*\s*', re.IGNORECASE)
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe precedes it.
@@ -61,11 +61,13 @@ def write_table(path: Location, rows: Iterable[Sequence[object]]) -> None:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
 
 
-def open_table(source: Source, is_header: HeaderTest, comments: bool = False) -> Table:
+def open_table(
+    source: Source, is_header: HeaderTest, comments: bool = False, delimiters: str = _DELIMITERS
+) -> Table:
     """Find the header, if there is one. With `comments`, rows that start with # are dropped."""
-    if source.magic.startswith(ZIP):
+    if source.is_workbook:
         return _workbook_table(source, is_header, comments)
-    lines, delimiters = source.lines(), _DELIMITERS
+    lines = source.lines()
     if declared := _SEP_LINE.fullmatch(source.opening):
         next(lines)
         delimiters = declared[1]
@@ -77,11 +79,11 @@ def open_table(source: Source, is_header: HeaderTest, comments: bool = False) ->
             if line.strip(_DELIMITERS + " \r\n") and not (comments and line.startswith("#")):
                 splits = [(Row(number, _split(line, mark)), mark) for mark in delimiters]
                 widest = sorted(splits, key=lambda split: -len(split[0].cells))
-                yield next((split for split in widest if is_header(split[0].cells)), splits[0])
+                first = next((split for split in splits if split[0].cells[1:]), splits[0])
+                yield next((split for split in widest if is_header(split[0].cells)), first)
 
     header, delimiter = _find_header(candidates(), is_header)
     if header is None:
-        delimiter = _commonest_delimiter([line for _, line in top], delimiters)
         rows = _parse(source, chain(top, lines), delimiter, comments, _STRAY_OR_OPEN_QUOTE)
         return _table(source, None, rows)
     if len(header.cells) == 1:
@@ -97,33 +99,35 @@ def listed(names: Iterable[object]) -> str:
     return ", ".join(f'"{str(name)[:40]}"' for name in islice(names, 20)) or "nothing"
 
 
+def stands_out(ids: Sequence[str]) -> bool:
+    """Whether the first of a column's ids is so unlike all the others as to be a header."""
+    first, *others = [bool(re.search(r"\d|://", id)) for id in ids[:HEADER_SEARCH]] or [True]
+    return not first and len(others) > 1 and all(others)
+
+
 def _find_header(
     candidates: Iterable[tuple[Row, str]], is_header: HeaderTest
 ) -> tuple[Row | None, str]:
-    """A row of one cell may be a title, so it is the header only if no wider one follows."""
+    """A row of one cell may be a title, so it is the header only if no wider one follows.
+
+    The delimiter is the header's; without one, a tab if any row has it, else the first row's.
+    """
     narrow: tuple[Row | None, str] = None, ""
     for row, delimiter in islice(candidates, HEADER_SEARCH):
+        if narrow[0] is None and row.cells[1:] and (not narrow[1] or delimiter == "\t"):
+            narrow = None, delimiter
         if is_header(row.cells):
             if sum(map(bool, row.cells)) > 1:
                 return row, delimiter
             if narrow[0] is None:
                 narrow = row, delimiter
-    return narrow
+    return narrow[0], narrow[1] or "\t"
 
 
 def _split(line: str, delimiter: str) -> list[str]:
     """The trimmed cells at the start of a line that may be a header, a title or data."""
     cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells]
-
-
-def _commonest_delimiter(lines: list[str], delimiters: str) -> str:
-    """Names hold commas more often than semicolons, and never tabs, so ties go to the rarer."""
-    lines = [line for line in lines if line.strip() and not line.startswith("#")]
-    if "\t" in delimiters and any("\t" in line.strip() for line in lines):
-        return "\t"
-    marks = sorted(delimiters, key=lambda mark: mark == ",")
-    return max(marks, key=lambda mark: sum(len(_split(line, mark)) > 1 for line in lines))
 
 
 def _parse(
@@ -134,20 +138,20 @@ def _parse(
     for number, line in lines:
         if comments and line.startswith("#"):
             continue
-        if '"' not in line or (is_tsv and unquoted.match(line)):
-            cells = line.rstrip("\r\n").split(delimiter)
-        else:
-            record = _continued(source, chain([(number, line)], lines))
-            reader = csv.reader(
-                record, delimiter=delimiter, skipinitialspace=not is_tsv, strict=True
-            )
-            try:
-                cells = next(reader)
-            except csv.Error:
-                raise InputError(
-                    f"{source.at(number)}: a quote that opens a cell is not closed at the cell's "
-                    'end. Close it, and double each quote inside the cell ("").'
-                ) from None
+        reader = csv.reader(
+            _continued(source, chain([(number, line)], lines)),
+            delimiter=delimiter,
+            quoting=csv.QUOTE_NONE if is_tsv and unquoted.match(line) else csv.QUOTE_MINIMAL,
+            skipinitialspace=not is_tsv,
+            strict=True,
+        )
+        try:
+            cells = next(reader)
+        except csv.Error:
+            raise InputError(
+                f"{source.at(number)}: a quote that opens a cell is not closed at the cell's end. "
+                'Close it, and double each quote inside the cell ("").'
+            ) from None
         yield Row(number, [_unescaped(cell) for cell in cells])
 
 
@@ -203,10 +207,10 @@ def _workbook_table(source: Source, is_header: HeaderTest, comments: bool) -> Ta
 
 def _table(source: Source, header: Row | None, rows: Iterator[Row]) -> Table:
     filled = (row for row in rows if any(map(str.strip, row.cells)))
-    return Table(header, _aligned(source, header.cells, filled) if header else filled)
+    return Table(header, aligned(source, header.cells, filled) if header else filled)
 
 
-def _aligned(source: Source, names: list[str], rows: Iterator[Row]) -> Iterator[Row]:
+def aligned(source: Source, names: list[str], rows: Iterator[Row]) -> Iterator[Row]:
     width = len(names)
     for line, cells in rows:
         if any(map(str.strip, cells[width:])):

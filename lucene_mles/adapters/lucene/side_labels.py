@@ -6,9 +6,9 @@ from functools import partial
 
 from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
+from lucene_mles.readers.datasets import Dataset
 from lucene_mles.readers.fields import Columns, is_corpus_header
 from lucene_mles.readers.json_objects import read_objects
-from lucene_mles.readers.records import RecordReader, table_documents
 from lucene_mles.readers.sources import Location, Source, open_source
 from lucene_mles.readers.tables import Row, open_table
 
@@ -20,7 +20,7 @@ def read_labels(file: Location, columns: Columns, encoding: str) -> dict[str, li
     labels: dict[str, list[str]] = {}
     columns = replace(columns, text=_NO_TEXT, title=None, fields=())
     with open_source(file, encoding) as source:
-        is_json = not source.magic.startswith(b"PK") and source.opening.lstrip()[:1] in ("{", "[")
+        is_json = not source.is_workbook and source.opening.lstrip()[:1] in ("{", "[")
         for document in (_objects if is_json else _rows)(source, columns):
             if not document.id:
                 raise InputError(
@@ -33,22 +33,24 @@ def read_labels(file: Location, columns: Columns, encoding: str) -> dict[str, li
 
 
 def _objects(source: Source, columns: Columns) -> Iterator[Document]:
-    reader = RecordReader(columns, need_labels=True)
-    for line, record in read_objects(source):
-        yield reader.document(record | {_NO_TEXT: ""}, source.at(line))
-    reader.check_complete(source.name)
+    records = ((source.at(line), record | {_NO_TEXT: ""}) for line, record in read_objects(source))
+    return Dataset(source, columns, need_labels=True).of_records(records)
 
 
 def _rows(source: Source, columns: Columns) -> Iterator[Document]:
-    header, rows = open_table(source, partial(is_corpus_header, columns=columns))
+    header, rows = open_table(source, partial(_is_header, columns=columns))
     if header is None:
         header = Row(1, ["id", "labels"])
         columns = replace(columns, id=None, labels=None)
         rows = (Row(line, [cells[0], _joined(cells[1:], columns)]) for line, cells in rows)
     padded = (Row(line, [*cells, ""]) for line, cells in rows)
-    return table_documents(
-        source, Row(header.line, [*header.cells, _NO_TEXT]), padded, columns, need_labels=True
-    )
+    header = Row(header.line, [*header.cells, _NO_TEXT])
+    return Dataset(source, columns, need_labels=True).of_table(header, padded)
+
+
+def _is_header(cells: list[str], columns: Columns) -> bool:
+    """Beside columns of 0 and 1, the id's is the only known name."""
+    return is_corpus_header(cells, columns) or is_corpus_header(cells[:1], columns)
 
 
 def _joined(cells: list[str], columns: Columns) -> str:
