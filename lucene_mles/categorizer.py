@@ -75,7 +75,8 @@ class Categorizer:
         settings = load_config(config, language)
         vocabulary = vocabulary_of(vocab, settings.language)
         rule_set, origin = rules_of(rules)
-        plan, examples = link_plan_of(links, link_model, link_direction), documents_of(documents)
+        plan = link_plan_of(links, link_model, link_direction)
+        examples = documents_of(documents, vocabulary)
 
         def build() -> Commit:
             return training.train(examples, settings, vocabulary, rule_set, origin, plan, progress)
@@ -205,14 +206,14 @@ class Categorizer:
         options = with_links(checked_options(method, None, engine, link_model), links)
         with self._engine(options) as predictor:
             return Evaluation.run(
-                predictor, options, list(documents_of(documents, self.fields)), threads
+                predictor, options, list(documents_of(documents, self.commit, check=False)), threads
             )
 
     def test_rules(
         self, rules: RuleSource, documents: Corpus | None = None, *, method: str | None = None
     ) -> list[Effect]:
         """What `set_rules` would fix and break, on these documents or else out of fold."""
-        labelled = None if documents is None else documents_of(documents, self.fields)
+        labelled = None if documents is None else documents_of(documents, self.commit, check=False)
         return preview_rules(
             self.commit, rules_of(rules)[0], checked_options(method).method, labelled
         )
@@ -259,9 +260,7 @@ class Categorizer:
 
     def learn(self, documents: Corpus) -> None:
         """Add examples. A known id is replaced, and a new label becomes a category."""
-        self._store.edit(
-            lambda model: editing.learn(model, documents_of(documents, model.examples.fields))
-        )
+        self._store.edit(lambda model: editing.learn(model, documents_of(documents, model)))
 
     def forget(self, ids: Iterable[str]) -> None:
         self._store.edit(

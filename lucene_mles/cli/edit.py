@@ -5,13 +5,20 @@ from typing import Annotated
 
 from typer import Argument
 
-from lucene_mles.cli.parameters import Corpora, Encoding, Model, Reading, open_model, with_reading
+from lucene_mles.cli.parameters import (
+    Corpora,
+    Encoding,
+    LabelReading,
+    Model,
+    open_model,
+    with_reading,
+)
 from lucene_mles.cli.terminal import counted, say
 from lucene_mles.core.documents import clean_id
 
 
 @with_reading
-def learn(reading: Reading, model: Model, corpora: Corpora) -> None:
+def learn(reading: LabelReading, model: Model, corpora: Corpora) -> None:
     """Add labelled documents to a model; a known id is replaced."""
     with open_model(model) as opened:
         with opened.transaction():  # No other writer comes between `before` and the edit.
@@ -43,7 +50,7 @@ def forget(
 
 def vocab(
     model: Model,
-    file: Annotated[Path, Argument(metavar="FILE", help="SKOS, TSV or Annif's CSV.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="SKOS, a table, or paths.")],
     encoding: Encoding = "utf-8",
 ) -> None:
     """Load a vocabulary, or a new edition of it; the training is kept."""

@@ -10,10 +10,10 @@ from lucene_mles.cli.parameters import (
     Corpora,
     Engine,
     Json,
+    LabelReading,
     LinkModel,
     LinksFile,
     Model,
-    Reading,
     Threads,
     open_model,
     with_reading,
@@ -29,7 +29,7 @@ CATEGORIES_SHOWN = 100
 
 @with_reading
 def eval(
-    reading: Reading,
+    reading: LabelReading,
     model: Model,
     corpora: Corpora,
     method: Annotated[
@@ -49,6 +49,7 @@ def eval(
 ) -> None:
     """Measure a model on labelled documents."""
     from lucene_mles.core.parallel import CORES
+    from lucene_mles.model.inputs import documents_of
 
     asked = METHODS if method == "all" else [method]
     methods = [checked_options(each, None, engine, link_model).method for each in asked]
@@ -58,11 +59,9 @@ def eval(
         require_writable(report)
     links = reading.links(links_file)
     with open_model(model) as opened:
-        documents = [
-            each
-            for each in reading.corpus(corpora, need_labels=True, fields=opened.fields)
-            if each.labels or not labelled
-        ]
+        corpus = reading.corpus(corpora, need_labels=True, fields=opened.fields)
+        found = documents_of(corpus, opened.commit, check=False)
+        documents = [each for each in found if each.labels or not labelled]
         evaluations = [
             opened.evaluate(
                 documents,

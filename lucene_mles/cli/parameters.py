@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
@@ -13,8 +13,8 @@ from lucene_mles.core.options import ENGINES, LINK_DIRECTIONS, LINK_MODELS, METH
 
 if TYPE_CHECKING:
     from lucene_mles.categorizer import Categorizer
-    from lucene_mles.core.documents import Document
     from lucene_mles.evidence.links.graph import Links
+    from lucene_mles.readers.corpus import Corpus
     from lucene_mles.readers.fields import Columns
 
 
@@ -38,7 +38,7 @@ Encoding = Annotated[str, Option(metavar="NAME", help="The input files' encoding
 Language = Annotated[str | None, Option(metavar="CODE", help="Such as de or ja.  [default: en]")]
 Config = Annotated[str, Option(metavar="NAME|FILE", help="An index configuration.")]
 FirstRules = Annotated[str | None, Option(metavar="NAME|FILE", help="Rules to start with.")]
-Vocab = Annotated[Path | None, Option(metavar="FILE", help="SKOS, TSV or Annif's CSV.")]
+Vocab = Annotated[Path | None, Option(metavar="FILE", help="SKOS, a table, or paths.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the model that is there.")]
 Ancestors = Annotated[bool, Option("--ancestors", help="Add the broader categories.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -50,9 +50,14 @@ class Reading:
 
     text_column: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="The column or field of texts. Repeat it for several."),
+        Option(
+            metavar="NAME", help="The column, field or JMESPath of texts. Repeat it for several."
+        ),
     ] = None
-    label_column: Annotated[str | None, Option(metavar="NAME", help="That of labels.")] = None
+    label_column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="That of labels; or several, as A,B or FIRST..LAST."),
+    ] = None
     id_column: Annotated[str | None, Option(metavar="NAME", help="That of ids.")] = None
     title_column: Annotated[str | None, Option(metavar="NAME", help="That of titles.")] = None
     label_separator: Annotated[
@@ -74,7 +79,7 @@ class Reading:
 
         return Columns(
             self.text_column,
-            self.label_column,
+            ",".join(self.label_column or ()) or None,
             self.id_column,
             self.title_column,
             self.label_separator,
@@ -82,7 +87,7 @@ class Reading:
 
     def corpus(
         self, sources: list[str], *, need_labels: bool, fields: Sequence[str] = ()
-    ) -> Iterator["Document"]:
+    ) -> "Corpus":
         from lucene_mles.readers.corpus import read_corpus
 
         return read_corpus(
@@ -99,18 +104,37 @@ class Reading:
         return Links.read(file, self.encoding) if file else None
 
 
+@dataclass(frozen=True)
+class LabelReading(Reading):
+    """With the options of the commands that learn from labels or measure by them."""
+
+    merge_labels: Annotated[
+        bool, Option("--merge-labels", help="Join labels that differ only in case or a last stop.")
+    ] = False
+    accept_labels: Annotated[
+        bool, Option("--accept-labels", help="Take the labels even if they look misread.")
+    ] = False
+
+    @property
+    def columns(self) -> "Columns":
+        return replace(
+            super().columns, merge_labels=self.merge_labels, accept_labels=self.accept_labels
+        )
+
+
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of `Reading`, which reach it as its parameter `reading`."""
+    """Give a command the options of the `Reading` that its parameter `reading` asks for."""
+    kind = command.__annotations__["reading"]
 
     @wraps(command)
     def run(**arguments: Any) -> None:
-        reading = Reading(*(arguments.pop(field.name) for field in fields(Reading)))
+        reading = kind(*(arguments.pop(field.name) for field in fields(kind)))
         command(reading=reading, **arguments)
 
     own = [
         each for each in inspect.signature(command).parameters.values() if each.name != "reading"
     ]
-    parameters = [*own, *inspect.signature(Reading).parameters.values()]
+    parameters = [*own, *inspect.signature(kind).parameters.values()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

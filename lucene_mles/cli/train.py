@@ -10,6 +10,7 @@ from typer import Argument, Option
 from lucene_mles.cli.parameters import (
     Config,
     FirstRules,
+    LabelReading,
     Language,
     LinkDirection,
     LinkModelToFit,
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 @with_reading
 def train(
-    reading: Reading,
+    reading: LabelReading,
     model: Model,
     corpora: Annotated[
         list[str] | None,
@@ -51,10 +52,14 @@ def train(
     link_model: LinkModelToFit = None,
     link_direction: LinkDirection = "in",
     overwrite: Overwrite = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show how the input is understood, and write nothing.")
+    ] = False,
 ) -> None:
     """Train a model on labelled documents from files or an index, a vocabulary, or both."""
-    from lucene_mles.categorizer import Categorizer
+    from lucene_mles.core.vocabulary import Vocabulary
     from lucene_mles.lucene.analysis.config import load_config
+    from lucene_mles.readers.categories import Categories
     from lucene_mles.readers.vocabularies import read_vocabulary
 
     if not corpora and not index and not vocab:
@@ -64,7 +69,11 @@ def train(
     if index and index.resolve() == model.resolve():
         raise InputError(f"{model}: the model needs a directory of its own, apart from the index.")
     settings, links = load_config(config, language), reading.links(links_file)
-    documents: Iterable[Any] = reading.corpus(corpora or [], need_labels=True)
+    vocabulary = (
+        read_vocabulary(vocab, settings.language, reading.encoding) if vocab else Vocabulary()
+    )
+    corpus = reading.corpus(corpora or [], need_labels=True)
+    documents: Iterable[Any] = corpus
     if index:
         from lucene_mles.adapters.lucene import read_index
 
@@ -75,14 +84,24 @@ def train(
             encoding=reading.encoding,
             config=settings,
         )
-        documents = chain(stored, documents)
+        documents = Categories(vocabulary).applied(chain(stored, corpus), columns=corpus.columns)
+    if dry_run:
+        from lucene_mles.cli.dry_run import show_corpus, show_vocabulary
+
+        if vocab:
+            show_vocabulary(str(vocab), vocabulary, settings.language)
+        if corpora or index:
+            show_corpus(corpus, documents, vocabulary, settings.language)
+        return
+    from lucene_mles.categorizer import Categorizer
+
     with progress_shown() as progress:
         trained = Categorizer.train(
             model,
             documents,
             config=settings,
             rules=rules,
-            vocab=read_vocabulary(vocab, settings.language, reading.encoding) if vocab else None,
+            vocab=vocabulary,
             links=links,
             link_model=link_model,
             link_direction=link_direction,

@@ -1,7 +1,7 @@
 """The interface takes objects or the paths of files. This turns either into the object."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,10 @@ from lucene_mles.core.options import LINK_DIRECTIONS, LINK_MODELS, Options, one_
 from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError
 from lucene_mles.evidence.links.graph import Links, LinkSource
+from lucene_mles.model.commit import Commit
 from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.model.link_fitting import LinkPlan
+from lucene_mles.readers.categories import Categories
 from lucene_mles.readers.corpus import read_corpus
 from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.vocabularies import read_vocabulary
@@ -23,11 +25,16 @@ Corpus = Location | Iterable[Document | AnalysedBatch]
 RuleSource = RuleSet | Location
 
 
-def documents_of(corpus: Corpus, fields: Sequence[str] = ()) -> Iterable[Any]:
-    """`fields` are a model's, which a file may have too."""
+def documents_of(corpus: Corpus, target: Commit | Vocabulary, check: bool = True) -> Iterable[Any]:
+    """With the target's ids in place of names. `check` refuses a file's misread labels."""
+    if isinstance(target, Vocabulary):
+        categories, columns = Categories(target), Columns()
+    else:
+        categories = Categories(target.vocabulary, target.categories)
+        columns = Columns(fields=target.examples.fields)
     if isinstance(corpus, str | os.PathLike):
-        return read_corpus(corpus, columns=Columns(fields=fields), need_labels=True)
-    return [corpus] if isinstance(corpus, Document) else corpus
+        corpus = read_corpus(corpus, columns=columns, need_labels=True)
+    return categories.applied([corpus] if isinstance(corpus, Document) else corpus, check)
 
 
 def rules_of(rules: RuleSource | None) -> tuple[RuleSet, str]:

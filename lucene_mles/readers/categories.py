@@ -27,7 +27,7 @@ class Categories:
     def applied(
         self, documents: Iterable[Any], check: bool = True, columns: Columns | None = None
     ) -> Iterator[Any]:
-        """The documents, with ids in place of names. Anything else in the stream passes through.
+        """The documents, or analysed batches of them, with ids in place of names.
 
         Labels that were read, by `read_corpus` or with these `columns`, are checked after the last
         document, so nothing may be kept before the stream has ended.
@@ -35,15 +35,25 @@ class Categories:
         if isinstance(documents, Corpus):
             documents.is_known, columns = self._is_known, documents.columns
         options = columns or Columns()
-        for document in documents:
-            if isinstance(document, Document):
-                if self._concepts or options.merge_labels:
-                    ids = [self._id(label, document, options) for label in document.labels]
-                    document = document if ids == document.labels else replace(document, labels=ids)
-                self.tally.add(document)
-            yield document
-        if check and columns and not columns.accept_labels:
+        for each in documents:
+            if isinstance(each, Document):
+                each = self._with_ids(each, options)
+            elif hasattr(each, "documents"):
+                each = each._replace(documents=[self._with_ids(d, options) for d in each.documents])
+            yield each
+        if check and columns:
+            self.check(columns)
+
+    def check(self, columns: Columns) -> None:
+        if not columns.accept_labels:
             self.tally.check([*self._ids, *self._concepts])
+
+    def _with_ids(self, document: Document, options: Columns) -> Document:
+        if self._concepts or options.merge_labels:
+            ids = [self._id(label, document, options) for label in document.labels]
+            document = document if ids == document.labels else replace(document, labels=ids)
+        self.tally.add(document)
+        return document
 
     def _is_known(self, label: str) -> bool:
         label = well_formed(label).strip()

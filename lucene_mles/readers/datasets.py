@@ -109,7 +109,7 @@ class Dataset:
             choice = f"{marks[0]}..{marks[-1]}" if is_run else ",".join(marks)
             raise InputError(
                 f"{top[0][0]}: {listed(marks)} hold only 0 and 1, unlike {listed(others)}. If each "
-                f"is a category, give `Columns(labels={choice!r})`; or else name the labels' column."
+                f"is a category, give `Columns(labels={choice!r})`; or else name another column."
             )
         self.fields = fields._replace(labels=tuple(candidates))
         self._reader = RecordReader(replace(self._columns, labels=_MARKED), True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
@@ -13,6 +13,8 @@ _SEPARATORS = ("#", ";", "|", "\n", "\t")
 _SIGNS = (",", "+", "/", "&", " and ", "^", "~", " ")
 _WRAPPED = re.compile(r"""\[[^\]]*\]|\{.*\}|'.*'|"[^"]*"?|[^"]*[^"\d]"|[\[({]["'].*""", re.DOTALL)
 _SHARE = re.compile(r"-1|[01](\.0*)?|0\.\d+")
+
+Fault = tuple[str, str]  # A label, and what is wrong with it.
 
 
 def variant_key(label: str) -> str:
@@ -39,17 +41,17 @@ class LabelTally:
         """Refuse what looks misread. The `known` ids of a model or vocabulary are beyond doubt."""
         known = dict.fromkeys(known)
         new = [label for label in self.counts if label not in known]
-        everything = known | self.origins
-        checks: list[Callable[..., tuple[str, str] | None]]
-        checks = [_bracketed, self._marks, self._joined, _variant]
-        for check in checks if new else ():
-            if found := check(new, everything):
-                raise InputError(
-                    f"{self.origins[found[0]]}: {found[1]} If the labels are right as they are, "
-                    "give `Columns(accept_labels=True)`."
-                )
+        ids = dict.fromkeys([*known, *self.counts])
+        found = new and (
+            _bracketed(new) or self._marks(new) or self._joined(new, ids) or _variant(new, ids)
+        )
+        if found:
+            raise InputError(
+                f"{self.origins[found[0]]}: {found[1]} If the labels are right as they are, give "
+                "`Columns(accept_labels=True)`."
+            )
 
-    def _marks(self, new: list[str], ids: dict) -> tuple[str, str] | None:
+    def _marks(self, new: list[str]) -> Fault | None:
         if not all(map(_SHARE.fullmatch, self.counts)):
             return None
         if len(self.counts) == 2 and not self.sizes[1]:
@@ -63,7 +65,7 @@ class LabelTally:
             '{"billing": 1, "delivery": 0}.'
         )
 
-    def _joined(self, new: list[str], ids: dict) -> tuple[str, str] | None:
+    def _joined(self, new: list[str], ids: dict[str, None]) -> Fault | None:
         is_unsplit = max(self.sizes) == 1  # No example has two labels, so they may hide in one.
         for sign in (*_SEPARATORS, *_SIGNS):
             pieces = {
@@ -93,7 +95,7 @@ def _are_initials(parts: list[str]) -> bool:
     return all(part.isupper() and len(part) <= 4 for part in parts)
 
 
-def _bracketed(new: list[str], ids: dict) -> tuple[str, str] | None:
+def _bracketed(new: list[str]) -> Fault | None:
     for label in new:
         is_open = any(label.count(left) != label.count(right) for left, right in ("[]", "{}", "()"))
         if is_open and re.search(r"\w\w", label):
@@ -110,7 +112,7 @@ def _bracketed(new: list[str], ids: dict) -> tuple[str, str] | None:
     return None
 
 
-def _variant(new: list[str], ids: dict) -> tuple[str, str] | None:
+def _variant(new: list[str], ids: dict[str, None]) -> Fault | None:
     first = {variant_key(id): id for id in reversed(ids)}
     for label in new:
         if (other := first[variant_key(label)]) != label:

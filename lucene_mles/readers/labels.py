@@ -82,7 +82,7 @@ def labels_of(value: Any, separator: str | None = None) -> list[str]:
     if not isinstance(value, list | tuple | set):
         return [spelled(value)]
     labels = []
-    for item in _positions(list(value)):
+    for item in value if any(isinstance(item, str) for item in value) else _positions([*value]):
         if isinstance(item, list | tuple) and not all(isinstance(each, str) for each in item):
             raise _unreadable(value)  # Such as the spans of named entities.
         labels += split_at(item, separator) if isinstance(item, str) else labels_of(item, separator)
@@ -135,7 +135,8 @@ class LabelCells:
 def _from_object(value: Mapping[str, Any]) -> list[str]:
     if "assigned" in value:  # A prediction, as classifying prints it.
         return []
-    if None not in map(flag, value.values()) and not value.keys() & _ID_KEYS[:3]:
+    is_one = value.keys() & _ID_KEYS[:3] or isinstance(value.get("name"), str)
+    if not is_one and None not in map(flag, value.values()):
         return [spelled(label) for label, mark in value.items() if flag(mark)]
     if found := [spelled(value[key]) for key in _ID_KEYS if value.get(key) not in (None, "")]:
         return found[:1]
@@ -169,7 +170,7 @@ def _printed(text: str, separator: str | None) -> list[str] | None:
         return labels_of(_literal(text))
     inside = _SCALAR.sub(r"\1", match[match.lastindex or 0]).strip()
     if _STRINGS.fullmatch(inside):
-        return _positions([_literal(each) for each in re.findall(_QUOTED, inside)])
+        return [_literal(each) for each in re.findall(_QUOTED, inside)]
     if _NUMBERS.fullmatch(inside):
         return _positions([each.partition(".")[0] for each in re.findall(r"[^\s,]+", inside)])
     if re.search(r"^[^\[]*\]", inside) or inside.startswith("'"):  # "[a] or [b]", or a broken list.

@@ -65,8 +65,7 @@ class RecordReader:
             for field in label_fields:
                 value = record[field]
                 is_plain = type(value) is list and _ONLY_STRINGS.issuperset(map(type, value))
-                is_plain = is_plain and not separator and "0" not in value
-                labels += value if is_plain else self.labels_of(value, separator)
+                labels += value if is_plain and not separator else self.labels_of(value, separator)
             document = Document(
                 id if type(id) is str else spelled(id),
                 text if type(text) is str else _text(text, text_field),

@@ -5,6 +5,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterator
+from typing import Any
 from xml.parsers import expat
 from xml.sax.saxutils import XMLGenerator
 
@@ -95,7 +96,7 @@ def _turtle(source: Source) -> Iterator[bytes]:
 def _plain_xml(source: Source) -> Iterator[bytes]:
     """In UTF-8, with entities replaced: expat knows other encodings, and bounds their growth."""
     parser, output = expat.ParserCreate(), io.StringIO()
-    writer = XMLGenerator(output)
+    writer: Any = XMLGenerator(output)
 
     def declare(name: str, is_parameter: bool, value: str | None, *address: str | None) -> None:
         if value is None:

@@ -128,7 +128,7 @@ class Source:
     def _decode(self, stream: BinaryIO, newline: str | None) -> io.TextIOWrapper:
         if self.kind:
             raise InputError(
-                f"{self.at(1)}: this is a {self.kind.upper()} file, not text. Unpack it, or save "
+                f"{self.at(1)}: this file is a {self.kind.upper()}, not text. Unpack it, or save "
                 "what it holds as plain text, CSV or xlsx."
             )
         try:

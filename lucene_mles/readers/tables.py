@@ -72,19 +72,24 @@ def open_table(
         next(lines)
         delimiters = declared[1]
     top: list[tuple[int, str]] = []
+    shared = list(delimiters)  # Those that part every row so far; or a tab, once it parts any.
 
     def candidates() -> Iterator[tuple[Row, str]]:
         for number, line in lines:
             top.append((number, line))
             if line.strip(_DELIMITERS + " \r\n") and not (comments and line.startswith("#")):
-                splits = [(Row(number, _split(line, mark)), mark) for mark in delimiters]
-                widest = sorted(splits, key=lambda split: -len(split[0].cells))
-                first = next((split for split in splits if split[0].cells[1:]), splits[0])
-                yield next((split for split in widest if is_header(split[0].cells)), first)
+                splits = {mark: _split(line, mark) for mark in delimiters}
+                parting = [mark for mark in delimiters if splits[mark][1:]]
+                shared[:] = (
+                    ["\t"] if "\t" in parting else [m for m in parting if m in shared] or shared
+                )
+                marks = sorted(delimiters, key=lambda mark: -len(splits[mark]))
+                mark = next((mark for mark in marks if is_header(splits[mark])), marks[0])
+                yield Row(number, splits[mark]), mark
 
     header, delimiter = _find_header(candidates(), is_header)
     if header is None:
-        rows = _parse(source, chain(top, lines), delimiter, comments, _STRAY_OR_OPEN_QUOTE)
+        rows = _parse(source, chain(top, lines), shared[0], comments, _STRAY_OR_OPEN_QUOTE)
         return _table(source, None, rows)
     if len(header.cells) == 1:
         delimiter = _ONE_COLUMN
@@ -108,20 +113,15 @@ def stands_out(ids: Sequence[str]) -> bool:
 def _find_header(
     candidates: Iterable[tuple[Row, str]], is_header: HeaderTest
 ) -> tuple[Row | None, str]:
-    """A row of one cell may be a title, so it is the header only if no wider one follows.
-
-    The delimiter is the header's; without one, a tab if any row has it, else the first row's.
-    """
+    """A row of one cell may be a title, so it is the header only if no wider one follows."""
     narrow: tuple[Row | None, str] = None, ""
     for row, delimiter in islice(candidates, HEADER_SEARCH):
-        if narrow[0] is None and row.cells[1:] and (not narrow[1] or delimiter == "\t"):
-            narrow = None, delimiter
         if is_header(row.cells):
             if sum(map(bool, row.cells)) > 1:
                 return row, delimiter
             if narrow[0] is None:
                 narrow = row, delimiter
-    return narrow[0], narrow[1] or "\t"
+    return narrow
 
 
 def _split(line: str, delimiter: str) -> list[str]:

@@ -195,10 +195,7 @@ def _entries(source: Source, rows: list[Row], roles: Roles, language: str) -> It
         names = dict(reversed(filled("name")))
         try:
             limits.DEPTH.check(len(path), "this path")
-            if "id" in roles:
-                id = _id(first("id"))
-            else:
-                id = clean_id(STEP.join(path) or first("name"))
+            id = _id(first("id") if "id" in roles else STEP.join(path) or first("name"))
             if not id:
                 raise InputError("this concept has no id.")
             concept = Concept(

@@ -128,7 +128,7 @@ def test_classifying_is_silent_and_imports_nothing_heavy(news_model):
     script = (
         "import sys; from lucene_mles import Categorizer\n"
         "assert Categorizer.open(sys.argv[1]).classify('wheat harvest')\n"
-        "print(*{'torch', 'pgmpy', 'sklearn', 'pandas', 'rdflib', 'lark'} & sys.modules.keys())"
+        "print(*{'torch', 'pgmpy', 'sklearn', 'pandas', 'pyoxigraph', 'lark'} & sys.modules.keys())"
     )
     run = subprocess.run(
         [sys.executable, "-c", script, news_model.path], capture_output=True, text=True

@@ -3,6 +3,10 @@ import io
 
 import pytest
 
+from lucene_mles.core.vocabulary import Vocabulary
+from lucene_mles.readers.categories import Categories
+from lucene_mles.readers.corpus import Columns, read_corpus
+
 
 @pytest.fixture
 def write(tmp_path):
@@ -22,3 +26,15 @@ def write(tmp_path):
 def pipe(monkeypatch):
     """Puts bytes on standard input."""
     return lambda content: monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
+
+
+@pytest.fixture
+def labels_in(write):
+    """Each example's labels, as training would take them from a file with this content."""
+
+    def labels_in(name, content, vocabulary=None, ids=(), **options):
+        corpus = read_corpus(write(name, content), columns=Columns(**options), need_labels=True)
+        documents = Categories(vocabulary or Vocabulary(), ids).applied(corpus)
+        return [document.labels for document in documents]
+
+    return labels_in

@@ -16,7 +16,7 @@ def test_text_comes_without_compression_mark_or_carriage_returns(write):
     assert read_text(path, limits.RULES_FILE) == "\né\nb"
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
 def test_another_encoding_is_refused_until_it_is_named(write, encoding):
     path = write("a.txt", "wheat\nÉconomie\n".encode(encoding))
     with pytest.raises(InputError, match=r"a\.txt, line \d: .* not UTF-8 .* `encoding="):
@@ -30,13 +30,13 @@ def test_another_encoding_is_refused_until_it_is_named(write, encoding):
     [
         (b"fine\n" * 5000 + b"caf\xe9\n", "line 5001: these bytes are not UTF-8"),
         (b"%PDF-1.7\n", "line 1: this file is a PDF"),
-        (b"PK\x03\x04rest", "line 1: .*ZIP archive"),
-        (b"\xd0\xcf\x11\xe0", "line 1: .*Office file"),
-        (b"a".ljust(257, b"\0") + b"ustar\0", "line 1: .*tar archive"),
-        (gzip.compress(b"text\n" * 9000)[:-20], "gzip data is truncated"),
-        (gzip.compress(gzip.compress(b"text")), "compressed twice"),
+        (b"PK\x03\x04rest", "line 1: .*ZIP"),
+        (b"{\\rtf1 a}", "line 1: .*RTF"),
+        (b"a".ljust(257, b"\0") + b"ustar\0", "line 1: .*TAR"),
+        (gzip.compress(b"text\n" * 9000)[:-20], "file is truncated"),
+        (gzip.compress(gzip.compress(b"text")), "is a GZ"),
     ],
-    ids=["latin-1", "pdf", "zip", "xls", "tar", "truncated", "twice"],
+    ids=["latin-1", "pdf", "zip", "rtf", "tar", "truncated", "twice"],
 )
 def test_bytes_that_are_not_text_are_named_for_what_they_are(write, read, content, message):
     with pytest.raises(InputError, match=rf"a\.txt.*{message}"):
@@ -90,7 +90,7 @@ def test_piped_lines_are_answered_as_they_arrive_with_no_heavy_import():
         from lucene_mles.readers import vocabularies
         for document in corpus.read_corpus("-"):
             print(document.contents, flush=True)
-        print(sorted({"numpy", "openpyxl", "rdflib", "jnius"} & set(sys.modules)))
+        print(sorted({"numpy", "openpyxl", "pyoxigraph", "pyarrow", "jnius"} & set(sys.modules)))
     """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:

@@ -1,5 +1,5 @@
+import pyoxigraph
 import pytest
-import rdflib
 
 from lucene_mles.core.vocabulary import Concept
 from lucene_mles.errors import InputError, LimitError
@@ -32,11 +32,12 @@ def concepts(path):
 
 @pytest.mark.parametrize(
     ("name", "syntax"),
-    [("a.ttl", "turtle"), ("a.rdf.gz", "xml"), ("a.nt", "nt"), ("a", "xml"), ("a.skos", "turtle")],
+    [("a.ttl", "ttl"), ("a.rdf.gz", "rdf"), ("a.nt", "nt"), ("a", "rdf"), ("a.skos", "ttl")],
 )
 def test_skos_gives_the_same_concepts_in_every_syntax(write, name, syntax):
-    content = rdflib.Graph().parse(data=TURTLE, format="turtle").serialize(format=syntax)
-    assert concepts(write(name, "\ufeff" + content)) == [
+    triples = pyoxigraph.parse(TURTLE, pyoxigraph.RdfFormat.TURTLE)
+    content = pyoxigraph.serialize(triples, format=pyoxigraph.RdfFormat.from_extension(syntax))
+    assert concepts(write(name, "\ufeff" + content.decode())) == [
         Concept(A, {"en-gb": "Grain", "fr": "Céréale"}, {}, {"en": "Seeds"}, "01"),
         Concept(B, {"en": "Wheat"}, {"en": ("Durum", "Weat")}, broader=(A,)),
         Concept(C, {"": "Corn"}, retired=True, replaced_by=(B,)),
@@ -72,10 +73,9 @@ def test_tables_give_ids_names_and_notations(write, name, content):
 
 
 def test_a_table_may_have_several_languages_and_a_hierarchy(write):
-    path = write("a.csv", "id,label_en,label_pt-BR,broader\n01,Wheat,Trigo,02;03\n")
-    assert concepts(path) == [
-        Concept("01", {"en": "Wheat", "pt-br": "Trigo"}, broader=("02", "03"))
-    ]
+    path = write("a.csv", "id,label_en,label_pt-BR,broader\n01,Wheat,Trigo,02;03\n02,a,,\n03,b,,")
+    wheat = Concept("01", {"en": "Wheat", "pt-br": "Trigo"}, broader=("02", "03"))
+    assert concepts(path)[0] == wheat
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_table_may_have_several_languages_and_a_hierarchy(write):
         ("a.tsv", f"Begriff\tText\n{A}\tWheat\n", ", line 1: a concept is a URI"),
         ("a.tsv", "1\tWheat\n1\tCorn\n", ', line 2: "1" is already on line 1'),
         ("a.csv", "id,name\n,Wheat\n", ", line 2: this concept has no id"),
-        ("a.ttl", f"{PREFIXES}\n<a> nope:b <c> .\n", ", line 4: not valid Turtle: Prefix"),
+        ("a.ttl", f"{PREFIXES}\n<a> nope:b <c> .\n", ", line 4: not valid Turtle: The prefix"),
         ("a.ttl", f'{PREFIXES}<a> skos:prefLabel "b', ".*not valid Turtle"),
         ("a.ttl", f"{PREFIXES}<a> <b> {'[ <b> ' * 5000}", ".*not valid Turtle"),
         ("a.ttl", PREFIXES, ": no concepts"),
@@ -105,3 +105,27 @@ def test_a_vocabulary_past_a_limit_is_refused(write, monkeypatch, variable):
     monkeypatch.setenv(variable, "2")
     with pytest.raises(LimitError, match=variable):
         concepts(write("a.ttl.gz", TURTLE))
+
+
+def test_concepts_are_found_as_skos_infers_them(write, caplog):
+    content = f"""{PREFIXES}@prefix : <http://x/> .
+    :top skos:topConceptOf :scheme; skos:narrower :narrower; skos:exactMatch :elsewhere .
+    :scheme a skos:ConceptScheme; skos:hasTopConcept :head; skos:narrower :top .
+    :Own <http://www.w3.org/2000/01/rdf-schema#subClassOf> skos:Concept . :typed a :Own .
+    :related skos:prefLabel "R" . :typed skos:related :related; skos:broader :parent .
+    :group a skos:Collection; skos:prefLabel "G"; skos:member :top ."""
+    found = [concept.id.removeprefix("http://x/") for concept in concepts(write("a.ttl", content))]
+    assert found == ["head", "narrower", "parent", "related", "top", "typed"]
+    assert "concepts without a name: 5" in caplog.text
+
+
+def test_entities_cannot_grow_without_bound(write):
+    entities = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 12))
+    content = XML.format(doctype=f'[<!ENTITY e0 "{"a" * 99}">{entities}]', name="&e11;")
+    with pytest.raises(InputError, match="not valid RDF/XML"):
+        concepts(write("a.rdf", content.encode("latin-1")))
+
+
+def test_skos_that_does_not_decode_is_refused_at_its_line(write):
+    with pytest.raises(InputError, match=r"a\.ttl, line 3: these bytes are not UTF-8"):
+        concepts(write("a.ttl", f'{PREFIXES}<a> skos:prefLabel "é" .'.encode("cp1252")))

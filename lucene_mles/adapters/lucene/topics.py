@@ -21,7 +21,7 @@ _TITLE = re.compile(r"<title>\s*(?:Topic:)?([^<]*)", re.IGNORECASE)
 
 
 def read_topics(file: Location, encoding: str = "utf-8") -> dict[str, str]:
-    """Queries by id, from a table of ids and queries, JSON Lines, or the titles of TREC's `<top>`s."""
+    """Queries by id, from a table, JSON Lines, or the titles of TREC's `<top>`s."""
     topics: dict[str, str] = {}
     with open_source(file, encoding) as source:
         start = "" if source.is_workbook else source.opening.lstrip()[:1]
@@ -53,8 +53,8 @@ def _rows(source: Source) -> Topics:
     rows = list(table)
     if not header and stands_out([row.cells[0] for row in rows]):
         raise InputError(
-            f"{source.at(rows[0].line)}: {listed(rows[0].cells)} looks like a header. Remove it, or "
-            'start the file with one that names the columns "id" and "query".'
+            f"{source.at(rows[0].line)}: {listed(rows[0].cells)} looks like a header. Remove it, "
+            'or start the file with one that names the columns "id" and "query".'
         )
     for number, cells in rows:
         id, *query = [cells[place] for place in _places(header.cells)] if header else cells
