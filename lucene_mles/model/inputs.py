@@ -45,9 +45,10 @@ def rules_of(rules: RuleSource | None) -> tuple[RuleSet, str]:
 
 
 def vocabulary_of(vocab: Vocabulary | Location | None, language: str) -> Vocabulary:
-    if vocab is None or isinstance(vocab, Vocabulary):
-        return vocab or Vocabulary()
-    return read_vocabulary(vocab, language)
+    if isinstance(vocab, Vocabulary):
+        vocab.check_depth("The vocabulary")
+        return vocab
+    return Vocabulary() if vocab is None else read_vocabulary(vocab, language)
 
 
 def link_plan_of(

@@ -10,7 +10,7 @@ from typing import Any
 from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import Columns, Fields, find_fields, missing, plain_name
-from lucene_mles.readers.labels import LabelCells, flag
+from lucene_mles.readers.labels import LabelCells, flag, labels_of
 from lucene_mles.readers.records import RecordReader
 from lucene_mles.readers.sources import Source
 from lucene_mles.readers.tables import Row, listed
@@ -37,6 +37,8 @@ class Dataset:
         self.fields: Fields | None = None
         self._source, self._columns, self._need_labels = source, columns, need_labels
         self._reader = RecordReader(columns, need_labels)
+        self._reader.labels_of = self._labels_of
+        self._split: Callable[[Any, str | None], list[str]] = labels_of
         self._cells = LabelCells(columns.label_separator, need_labels, is_known)
 
     def of_records(self, records: Records, where: str = "") -> Iterator[Document]:
@@ -45,6 +47,8 @@ class Dataset:
         for origin, record in islice(records, 1):
             document = self._reader.document(record, origin)
             self.fields = self.fields or self._reader.fields(self._reader.names)
+            if where:  # A table's header, which names all that there will be.
+                self._reader.check_complete(where)
             yield document
         read = self._reader.document
         for origin, record in records:
@@ -59,13 +63,22 @@ class Dataset:
                 raise missing(self._columns.title, "title", "`Columns(title=...)`", names)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-        self._reader.labels_of = lambda value, separator=None: self._cells.split(value)
+        self._split = lambda value, separator: self._cells.split(value)
         # Names match without their spaces, so that namesakes can be kept apart by some.
         keys = [name + " " * names[:place].count(name) for place, name in enumerate(names)]
         cleaned = ((line, (c.replace("\r\n", "\n").strip() for c in cells)) for line, cells in rows)
         at = self._source.at
         records = ((at(line), dict(zip(keys, cells, strict=True))) for line, cells in cleaned)
         return self.of_records(records, where)
+
+    def _labels_of(self, value: Any, separator: str | None = None) -> list[str]:
+        """A string that only looks like a list does not keep a text from being classified."""
+        try:
+            return self._split(value, separator)
+        except InputError:
+            if self._need_labels or not isinstance(value, str):
+                raise
+            return [value]
 
     def _accepted(self, records: Records) -> Records:
         """Prodigy and Label Studio also export what an annotator turned down or passed over."""
@@ -125,9 +138,10 @@ def _is_passed(record: dict[str, Any], reviews: object) -> bool:
 
 
 def _holds_marks(values: list[Any]) -> bool:
-    """-1, for "not judged", is no mark, but it is refused as one rather than read as an id."""
-    is_filled = any(value not in (None, "") for value in values)
-    return is_filled and all(flag(value) is not None or str(value) == "-1" for value in values)
+    """A stray "#N/A", or -1 for "not judged", is to be refused as a mark, not read as an id."""
+    filled = [str(value) for value in values if value not in (None, "")]
+    others = [value for value in filled if flag(value) is None and value != "-1"]
+    return 2 * len(others) < len(filled) and not any(map(str.isdecimal, others))
 
 
 def _marked(where: str, record: dict[str, Any], names: list[str]) -> tuple[str, dict[str, Any]]:

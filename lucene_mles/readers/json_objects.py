@@ -27,10 +27,10 @@ def read_objects(source: Source) -> Objects:
 def _by_line(source: Source) -> Objects:
     decode = _DECODER.raw_decode
     for number, line in source.lines():
-        if line := line.lstrip("\ufeff").strip():
+        if line := line.lstrip("\ufeff \t\r\n\f"):
             try:
                 record, end = decode(line)
-                if end < len(line):
+                if line[end:].strip():
                     raise json.JSONDecodeError("Extra data", line, end)
             except (ValueError, RecursionError) as error:
                 raise _malformed(source.at(number), error) from None

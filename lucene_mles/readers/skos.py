@@ -153,7 +153,7 @@ def _is_concept(node: str, own: list[Fact], classes: set[str]) -> bool:
 
 
 def _concept(node: str, facts: dict[str, list[Fact]]) -> Concept:
-    own = facts[node]
+    own = facts.pop(node)  # So that facts and concepts do not both fill the memory.
     preferred = _texts(own, "name", facts) or _texts(own, "label", facts)
     others = _texts(own, "other", facts)
     for language, names in preferred.items():

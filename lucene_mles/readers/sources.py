@@ -53,8 +53,8 @@ class Source:
         self.kind: str = getattr(filetype.match(self.magic, _MATCHERS), "extension", "")
         self._stream = stream
         self._has_option = encoding is not None
-        is_usual = encoding is None or encoding == "utf-8"
-        self._encoding = json.detect_encoding(self.magic) if is_usual else str(encoding)
+        self._shown = json.detect_encoding(self.magic)  # Sure only of a byte-order mark.
+        self._encoding = self._shown if self._shown == "utf-16" else encoding or "utf-8"
 
     def at(self, line: int) -> str:
         return f"{self.name}, line {line}"
@@ -139,9 +139,11 @@ class Source:
             ) from None
 
     def _check_decoded(self, text: str, first_line: int) -> None:
-        if (position := text.find(_UNDECODABLE)) >= 0:
+        is_binary = first_line == 1 and 3 * text.count("\0", 0, 80) > max(len(text[:80]), 9)
+        if (position := 0 if is_binary else text.find(_UNDECODABLE)) >= 0:
             line = first_line + text.count("\n", 0, position)
-            option = ", or name its encoding: Windows in the West writes `encoding='cp1252'`"
+            likely = self._shown if is_binary else "cp1252"
+            option = f", or name its encoding, such as `encoding={likely!r}`"
             raise InputError(
                 f"{self.at(line)}: these bytes are not {self._encoding.upper()} text. "
                 f"Save the file as UTF-8{option * self._has_option}."

@@ -18,7 +18,7 @@ Lines = Iterator[tuple[int, str]]
 
 HEADER_SEARCH = 30  # The header is among this many lines that are not blank.
 
-_DELIMITERS = "\t;|,"  # Names hold the later ones more often.
+DELIMITERS = "\t;|,"  # Names hold the later ones more often.
 _ONE_COLUMN = "\udc81"  # A delimiter that decoded text cannot hold.
 _SEP_LINE = re.compile(r'"?sep=([\t,;|:])"?[,;\t]*\s*', re.IGNORECASE)
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe precedes it.
@@ -62,7 +62,7 @@ def write_table(path: Location, rows: Iterable[Sequence[object]]) -> None:
 
 
 def open_table(
-    source: Source, is_header: HeaderTest, comments: bool = False, delimiters: str = _DELIMITERS
+    source: Source, is_header: HeaderTest, comments: bool = False, delimiters: str = DELIMITERS
 ) -> Table:
     """Find the header, if there is one. With `comments`, rows that start with # are dropped."""
     if source.is_workbook:
@@ -77,7 +77,7 @@ def open_table(
     def candidates() -> Iterator[tuple[Row, str]]:
         for number, line in lines:
             top.append((number, line))
-            if line.strip(_DELIMITERS + " \r\n") and not (comments and line.startswith("#")):
+            if line.strip(DELIMITERS + " \r\n") and not (comments and line.startswith("#")):
                 splits = {mark: _split(line, mark) for mark in delimiters}
                 parting = [mark for mark in delimiters if splits[mark][1:]]
                 shared[:] = (

@@ -11,7 +11,7 @@ from lucene_mles.errors import InputError
 from lucene_mles.readers.hierarchies import Entry, linked
 from lucene_mles.readers.labels import STEP, are_uris
 from lucene_mles.readers.sources import Location, Source, open_source
-from lucene_mles.readers.tables import Row, listed, open_table, stands_out
+from lucene_mles.readers.tables import DELIMITERS, Row, listed, open_table, stands_out
 
 _XML = re.compile(r"\s*<(\?xml|!DOCTYPE|!--|(\w+:)?RDF\s)")
 _TURTLE = re.compile(r"^\W*?(@prefix\s|@base\s|PREFIX \w*:|<\S+> <\S+> [<\"_])", re.MULTILINE)
@@ -35,7 +35,8 @@ _ROLES = {
         "notation": r"(?:skos )?notation",
     }.items()
 }
-_ID_AND_PATH = re.compile(r"(\d+) - (.*)|(\w+://\S+) +: (.*)")  # Google's and Shopify's.
+_PATH = re.compile(r" > |^/", re.MULTILINE)
+_ID_AND_PATH = re.compile(r"(\d+) [-–—] (.*)|(\w+://\S+) +: (.*)")  # Google's and Shopify's.
 _HEADER_WORD = re.compile(r"(?:^| )(?:id|code|uri)\t.*(?:name|label|title|description)$")
 _SEVERAL = re.compile(r"[;|]|(?<=>) ")
 _LAYOUTS = (
@@ -73,8 +74,8 @@ def _concepts(source: Source, language: str) -> list[Concept]:
 
 def _table_concepts(source: Source, language: str) -> list[Concept]:
     # In a text file of paths, a comma is part of a name.
-    is_text = not source.is_workbook and source.suffix != ".csv" and STEP in source.head
-    header, table = open_table(source, _is_header, True, *["\t"] * is_text)
+    is_text = not source.is_workbook and source.suffix != ".csv" and _PATH.search(source.head)
+    header, table = open_table(source, _is_header, True, "\t" if is_text else DELIMITERS)
     rows = []
     for line, cells in table:
         rows.append(Row(line, [" ".join(well_formed(cell).split()) for cell in cells]))
@@ -130,7 +131,7 @@ def _headerless(source: Source, rows: list[Row]) -> tuple[Roles, list[Row]]:
             split = [list(filter(None, match.groups())) if match else [""] for match in matches]
             rows = [Row(row.line, cells) for row, cells in zip(rows, split, strict=True)]
             return {"id": {0: ""}, "path": {1: ""}}, rows
-        if _are_paths([_steps(cells[0]) for cells in filled]):
+        if any(_steps(cells[0])[1:] for cells in filled):
             return {"path": {0: ""}}, rows
     for start in (0, 1):
         if _are_listed([tuple(cells[start:]) for cells in filled]):

@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+from itertools import chain
 
 import pytest
 
@@ -35,7 +36,7 @@ def test_following_an_errors_advice_gives_the_right_labels(mles, tmp_path, conte
     refused = mles("train", model, corpus)
     assert (refused.code, model.exists()) == (1, False)
     advice = {words[0]: words for words in map(shlex.split, ADVICE.findall(refused.err)[::-1])}
-    assert mles("train", model, corpus, *sum(advice.values(), [])).code == 0
+    assert mles("train", model, corpus, *chain(*advice.values())).code == 0
     with Categorizer.open(model) as trained:
         assert {category.id for category in trained.categories()} == expected
 

@@ -125,6 +125,7 @@ def test_a_cell_may_hold_several_labels(tmp_path, cell, separator, labels):
         ("a.csv", "text,thema\na,b", 'line 1: .*"thema".*labels='),
         ("a.jsonl", '{"text": "a", "thema": "b"}', '"thema".*labels='),
         ("a.jsonl", '{"text": "a", "category": ["b"], "category_scores": [1]}', "predictions"),
+        ("a.csv", "text,tags\na,{'x': 0.5}", "line 2: .*not a list of labels"),
         ("a.txt", "just text", "no line has a label"),
     ],
 )

@@ -86,6 +86,16 @@ TASKS = json.dumps(
         (
             "studio.json",
             TASKS,
+            {"text": "data.text", "labels": "annotations[].result[].value.choices"},
+        ),
+        (
+            "studio.json",
+            TASKS,
+            {"text": "data.text", "labels": "annotations[].result[] | [?type=='choices'].value"},
+        ),
+        (
+            "studio.json",
+            TASKS,
             {
                 "text": "data.text",
                 "labels": "annotations[0].result[?type=='choices'].value.choices",
@@ -121,6 +131,7 @@ def test_a_rejected_label_is_not_learned(labels_in, caplog):
     ("name", "content", "message"),
     [
         ("a.csv", "text,thema,new,paid\na,oil,1,0", r"2: .*unlike \"thema\".*labels='new\.\.paid'"),
+        ("a.csv", "text,a,b,c\nt,1,0,0\nt,0,1,1\nt,#N/A,0,0", "4: \"a\" holds '#N/A'"),
         ("a.csv", "text,a,b\nt,1,0\nt,-1,-1", "3: \"a\" holds '-1'"),
         ("a.csv", "text,a,b\n" + "t,1,0\n" * 1100 + "t,2,0", "1102: \"a\" holds '2'"),
         (
@@ -164,7 +175,7 @@ def test_any_compression_is_unpacked(labels_in, suffix, packer):
     assert labels_in(f"a.csv{suffix}", packer.compress(b"text,label\na,x")) == [["x"]]
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
 def test_unicode_text_from_windows_needs_no_option(labels_in, encoding):
     assert labels_in("a.txt", "text\tlabel\r\na\tÉté\r\n".encode(encoding)) == [["Été"]]
 

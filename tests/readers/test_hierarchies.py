@@ -31,7 +31,8 @@ LAYOUTS = {
     "outline.csv": "Level 1;Level 2;Level 3\nFood, Drink;;\n;Tea;\n;;Green\nGarden;;",
     "sub.csv": "Category;Sub-category;Sub-subcategory\nFood, Drink;Tea;Green\nGarden;;",
     "sql.csv": "category_id;title;parent_id\n1;Food, Drink;0\n2;Tea;1.0\n3;Green;2\n4;Garden;NULL",
-    "camel.csv": "conceptUri;preferredLabel;broaderConceptUri\na;Food, Drink;\nb;Tea;a\nc;Green;b\nd;Garden;",
+    "camel.csv": "conceptUri;preferredLabel;broaderConceptUri\na;Food, Drink;\n"
+    "b;Tea;a\nc;Green;b\nd;Garden;",
     "by-name.csv": "Name;Parent category\nFood, Drink;\nTea;Food, Drink\nGreen;Tea\nGarden;",
     "named.csv": "id;term;Broader term\n1;Food, Drink;\n2;Tea;Food, Drink\n3;Green;Tea\n4;Garden;",
 }
@@ -115,7 +116,7 @@ def test_parents_paths_and_levels_agree(tmp_path, draws, suffix):
     for rows in (
         [["id", "name", "parent"], *([n, p[-1], parents[n]] for n, p in enumerate(paths))],
         [["path"], *([" > ".join(path)] for path in paths)],
-        [[f"L{level}" for level in range(1, 13)], *paths],
+        [[f"L{level}" for level in range(1, 13)], *([*path, ""] for path in paths)],
     ):
         write_table(tmp_path / f"a.{suffix}", rows)
         assert tree(tmp_path / f"a.{suffix}") == expected

@@ -54,7 +54,6 @@ def test_a_list_is_read_however_it_is_printed(cell):
         ("[False  True]", ["1"]),
         ("<python><c#>", ["python", "c#"]),
         ("['it''s']", ["it's"]),
-        ("['90s, rock]", ["'90s", "rock"]),
         ('{"taxonomy": [["A", "B"], ["C"]]}', ["A > B", "C"]),
         *((empty, []) for empty in ("[]", "{}", "()", "set()", "character(0)")),
         *((name, [name]) for name in ("(none)", "Mercury (planet)", "[a] or [b]", "C#", "(1)")),

@@ -16,7 +16,7 @@ def test_text_comes_without_compression_mark_or_carriage_returns(write):
     assert read_text(path, limits.RULES_FILE) == "\né\nb"
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_another_encoding_is_refused_until_it_is_named(write, encoding):
     path = write("a.txt", "wheat\nÉconomie\n".encode(encoding))
     with pytest.raises(InputError, match=r"a\.txt, line \d: .* not UTF-8 .* `encoding="):
@@ -41,6 +41,12 @@ def test_another_encoding_is_refused_until_it_is_named(write, encoding):
 def test_bytes_that_are_not_text_are_named_for_what_they_are(write, read, content, message):
     with pytest.raises(InputError, match=rf"a\.txt.*{message}"):
         list(read(write("a.txt", content)))
+
+
+def test_a_nul_is_text_and_a_caller_without_the_option_is_not_told_of_it(write):
+    assert read_text(write("a.txt", "a\0bc"), limits.LINE) == "a\0bc"
+    with pytest.raises(InputError, match=r"Save the file as UTF-8\.$"):
+        read_text(write("a.toml", b"caf\xe9"), limits.LINE)
 
 
 def test_a_missing_file_a_folder_and_an_unknown_encoding_are_explained(write, tmp_path):
