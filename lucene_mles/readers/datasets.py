@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 from lucene_mles.core.documents import Document
@@ -65,7 +65,8 @@ class Dataset:
             raise InputError(f"{where}: {error}") from None
         self._split = lambda value, separator: self._cells.split(value)
         # Names match without their spaces, so that namesakes can be kept apart by some.
-        keys = [name + " " * names[:place].count(name) for place, name in enumerate(names)]
+        repeats = {name: count() for name in names}
+        keys = [name + " " * next(repeats[name]) for name in names]
         cleaned = ((line, (c.replace("\r\n", "\n").strip() for c in cells)) for line, cells in rows)
         at = self._source.at
         records = ((at(line), dict(zip(keys, cells, strict=True))) for line, cells in cleaned)
@@ -94,8 +95,8 @@ class Dataset:
                     counts["Passed over by the annotator, and so skipped"] += 1
                     continue
             yield where, record
-        for outcome, count in counts.items():
-            log.warning("%s: %s: %s.", self._source.name, outcome, f"{count:,} of the records")
+        for outcome, number in counts.items():
+            log.warning("%s: %s: %s.", self._source.name, outcome, f"{number:,} of the records")
 
     def _with_marks(self, records: Records) -> Records:
         """Where columns of 0 and 1 are the labels, each record gets the names of those it marks."""
@@ -112,8 +113,8 @@ class Dataset:
         rest = [name for name in first if name not in used and plain_name(name) not in _ROW_NUMBERS]
         candidates = list(fields.labels or rest)
         marks = [name for name in candidates if _holds_marks([row.get(name) for _, row in top])]
-        others = [name for name in candidates if name not in marks]
-        others = [name for name in others if any(row.get(name) for _, row in top)]
+        unmarked = sorted(set(candidates).difference(marks))
+        others = [name for name in unmarked if any(row.get(name) for _, row in top)]
         is_labelled_later = not fields.labels and any(row.keys() - first.keys() for _, row in top)
         if len(marks) < 2 or is_labelled_later:
             return chain(top, records)

@@ -59,12 +59,15 @@ def linked(source: Source, entries: list[Entry], language: str) -> list[Concept]
         if entry.path[:-1] in by_path:
             yield by_path[entry.path[:-1]]
         for parent in entry.concept.broader:
-            found = [parent] if parent in by_id else named.get(parent, [])
-            found = found or [id for id in re.split(r"\.0$|, ?", parent) if id]
-            if all(id in by_id for id in found) and len(named.get(parent, ())) <= 1:
-                yield from found
-            elif parent in by_id:
+            ids = re.split(
+                ", ?", parent.removesuffix(".0")
+            )  # pandas makes floats of a gappy column.
+            if parent in by_id:
                 yield parent
+            elif len(named.get(parent, ())) == 1:
+                yield named[parent][0]
+            elif all(id in by_id for id in ids):
+                yield from ids
             elif parent.lower() not in _NO_PARENT:
                 cause = "several concepts" if parent in named else "no concept"
                 hint = did_you_mean(parent, list(by_id)[:5000])
@@ -118,11 +121,12 @@ def _unlisted(
 def _outlined(source: Source, entries: list[Entry]) -> dict[str, tuple[str, ...]]:
     """With a column of depths, the parent of K1-1 is K1; else it is the last row one level up."""
     depths = {e.concept.id: e.depth for e in entries if e.depth is not None and not e.path}
-    order, top = list(depths.values()), min(depths.values(), default=0)
-    is_outline = order != sorted(order) or len(set(order)) > len(order) - order.count(
-        max(order, default=0)
-    )
-    parents, last = {}, {}
+    order = list(depths.values())
+    top, bottom = min(order, default=0), max(order, default=0)
+    upper = [depth for depth in order if depth < bottom]
+    is_outline = order != sorted(order) or len(set(upper)) == len(upper)  # Not sorted by level.
+    parents: dict[str, tuple[str, ...]] = {}
+    last: dict[int, str] = {}
     for id, depth in depths.items():
         last[depth] = id
         if depths.get(stem := re.sub(r"[\W_][^\W_]+$", "", id)) == depth - 1:
@@ -132,4 +136,4 @@ def _outlined(source: Source, entries: list[Entry]) -> dict[str, tuple[str, ...]
         elif depth > top:
             log.warning('%s: the levels show no parent for "%s", so none is read.', source.name, id)
             return {}
-    return dict(parents)
+    return parents

@@ -30,7 +30,7 @@ _NESTED = re.compile(rf"\{{\s*(?:{_QUOTED})\s*:|\[\s*[\[{{]")
 _SCALAR = re.compile(rf"np\.\w+\(({_QUOTED}|[^()]*)\)")
 _STRINGS = re.compile(rf"(?:[\s,]*+u?(?:{_QUOTED}))++[\s,]*+")
 _NUMBERS = re.compile(r"(?:[\s,]*+(?:\d++\.?+0*+|true|false)(?![^\s,]))++[\s,]*+", re.IGNORECASE)
-_ITEM = re.compile(rf"\s*+(?:({_QUOTED})\s*+(?=,|$)|([^,]+))")
+_ITEM = re.compile(rf"(?:^|,)\s*+(?:({_QUOTED})\s*+(?=,|$)|([^,]+))")
 
 
 def are_uris(cell: str) -> bool:

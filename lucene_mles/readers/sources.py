@@ -66,7 +66,7 @@ class Source:
     @property
     def head(self) -> str:
         """The first few thousand characters, to tell a format by."""
-        return self._decode(io.BytesIO(self.magic), newline=None).read()
+        return self._decode(io.BytesIO(self.magic), newline=None).read().removeprefix("\ufeff")
 
     @property
     def opening(self) -> str:

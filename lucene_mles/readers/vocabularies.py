@@ -21,7 +21,8 @@ _LANGUAGE = r"(?: (?!(?:id|uri|url|key|old|new)$)([a-z]{2,3}(?: \w+)*))?"
 _ROLES = {
     role: re.compile(pattern)
     for role, pattern in {
-        "parent": r"(?:skos |has ?)?(?:parent|broader|super ?(?:category|class|topic)).*|bt|pid"
+        "parent": r"(?:skos |has ?)?(?:parent|broader|super ?(?:category|class|topic))"
+        r"(?:s|id|uri|code|name|category|term| .*)?|bt|pid"
         r"|(?:sub ?(?:class|category)|child|part) ?of|is ?a|belongs to",
         "id": rf"{_OF}(?:uri|iri|id|identifier|code|qcode|key|slug)",
         "level": r"(?:category |cat )?(?:tier|level|lvl|l|category|cat) ?\d+(?: name)?"
@@ -92,15 +93,15 @@ def _table_concepts(source: Source, language: str) -> list[Concept]:
 def _roles(titles: list[str]) -> Roles:
     roles: Roles = {}
     for place, title in enumerate(titles):
-        words = " ".join(re.findall(r"[^\W_]+", title[:200].lower()))
+        words = " ".join(re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", title[:200])).lower().strip()
         for role, pattern in _ROLES.items():
             if match := pattern.fullmatch(words):
                 tag = match[1] if pattern.groups else ""
                 roles.setdefault(role, {})[place] = (tag or "").replace(" ", "-")
                 break
     if ids := roles.get("id"):  # The one that Annif and SKOS use comes before a local code.
-        order = {"uri": 0, "id": 1, "code": 3}
-        roles["id"] = {min(ids, key=lambda place: order.get(titles[place].lower(), 2)): ""}
+        order = ("(?i)^uri$", "(?i)^id$", "(?i)id$|uri$", "(?i)code$", "")
+        roles["id"] = {next(at for end in order for at in ids if re.search(end, titles[at])): ""}
     if "title" in roles and any(
         titles[at].lower().startswith("sub") for at in roles.get("level", ())
     ):
@@ -116,10 +117,11 @@ def _is_header(cells: list[str]) -> bool:
     roles, filled = _roles(cells), [cell for cell in cells if cell]
     if len(filled) == 1:
         return filled[0].lower() in ("name", "label", "category", "path")
-    if len(roles.get("level", ())) > 1:
+    stems = [re.sub(r"sub|[\W\d_]", "", cells[at].lower()) for at in roles.get("level", ())]
+    if len(set(stems)) < len(stems) and len(set(filled)) > 1:  # Unlike "cat1", "Category 1".
         return True
     beside = roles.keys() & {"id", "parent", "definition", "alternatives"}
-    return bool(beside and roles.keys() & {"name", "path"})
+    return bool(beside and roles.keys() & {"name", "path"}) or bool(stems[1:] and "id" in roles)
 
 
 def _headerless(source: Source, rows: list[Row]) -> tuple[Roles, list[Row]]:
@@ -163,8 +165,9 @@ def _is_unknown_header(cells: list[str], ids: list[str]) -> bool:
     return stands_out(ids) or bool(_HEADER_WORD.search("\t".join(cells[:9]).lower()[:400]))
 
 
-def _steps(path: str) -> tuple[str, ...]:
-    steps = path.split("/") if path.startswith("/") else re.split(r" >+ |(?<=\w)>(?=[^\W\d])", path)
+def _steps(path: str, sign: str = "") -> tuple[str, ...]:
+    sign = sign or "/" * path.startswith("/")
+    steps = path.split(sign) if sign else re.split(r" >+ |(?<=\w)>(?=[^\W\d])", path)
     return tuple(filter(None, map(str.strip, steps)))
 
 
@@ -187,13 +190,18 @@ def _entries(source: Source, rows: list[Row], roles: Roles, language: str) -> It
     def first(role: str) -> str:
         return next((cell for _, cell in filled(role)), "")
 
+    paths = ["".join(row.cells[at : at + 1]) for row in rows for at in roles.get("path", ())]
+    signs = () if any(STEP in path for path in paths) else ("/", "|", "::", "\\")
+    sign = next((sign for sign in signs if _are_listed([_steps(p, sign) for p in paths])), "")
     above: list[str] = []
     for line, cells in rows:
         levels = ["".join(cells[place : place + 1]) for place in roles.get("level", ())]
         start = next((place for place, name in enumerate(levels) if name), 0)
         above = [*above[:start], *filter(None, levels)]  # An outline leaves out what is above.
-        path = tuple(above) or _steps(first("path"))
-        names = dict(reversed(filled("name")))
+        path = tuple(above) or _steps(first("path"), sign)
+        names = dict(filled("name"))
+        if above and "parent" not in roles and first("name").lower() not in ("", path[-1].lower()):
+            path = (*path, first("name"))  # The levels are only those above the concept.
         try:
             limits.DEPTH.check(len(path), "this path")
             id = _id(first("id") if "id" in roles else STEP.join(path) or first("name"))

@@ -30,6 +30,8 @@ LAYOUTS = {
     "depths.csv": "id;level;name\n1;0;Food, Drink\n2;1;Tea\n3;2;Green\n4;0;Garden",
     "outline.csv": "Level 1;Level 2;Level 3\nFood, Drink;;\n;Tea;\n;;Green\nGarden;;",
     "sub.csv": "Category;Sub-category;Sub-subcategory\nFood, Drink;Tea;Green\nGarden;;",
+    "above.csv": "id;name;category;subcategory\n1;Green;Food, Drink;Tea\n2;Garden;;",
+    "pipes.csv": "id;path\n1;Food, Drink\n2;Food, Drink|Tea\n3;Food, Drink|Tea|Green\n4;Garden",
     "sql.csv": "category_id;title;parent_id\n1;Food, Drink;0\n2;Tea;1.0\n3;Green;2\n4;Garden;NULL",
     "camel.csv": "conceptUri;preferredLabel;broaderConceptUri\na;Food, Drink;\n"
     "b;Tea;a\nc;Green;b\nd;Garden;",
@@ -57,6 +59,11 @@ def test_a_concept_without_an_id_is_known_by_its_path(write):
 
 def test_a_sign_in_a_name_makes_no_path(write):
     assert set(tree(write("a.tsv", "a\tAge > 65\nb\tTea\nc\tCorn"))) == {"Age > 65", "Tea", "Corn"}
+
+
+def test_a_concept_is_not_taken_for_a_header(write):
+    path = write("a.tsv", "cat1\tCategory 1\nparenting\tTopic\ncat2\tCategory 2")
+    assert list(tree(path)) == ["Category 1", "Topic", "Category 2"]
 
 
 def test_a_row_for_each_parent_gives_several(write):

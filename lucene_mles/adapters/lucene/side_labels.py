@@ -50,7 +50,7 @@ def _rows(source: Source, columns: Columns) -> Iterator[Document]:
 
 def _is_header(cells: list[str], columns: Columns) -> bool:
     """Beside columns of 0 and 1, the id's is the only known name."""
-    return is_corpus_header(cells, columns) or is_corpus_header(cells[:1], columns)
+    return is_corpus_header(cells, columns) or "".join(cells[:1]).lower() == "id"
 
 
 def _joined(cells: list[str], columns: Columns) -> str:
