@@ -6,12 +6,13 @@ from collections.abc import Iterable
 
 from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
-from lucene_mles.readers.labels import split_at
+from lucene_mles.readers.labels import STEP, are_uris, split_at
 
 # Names seldom hold the first kind of sign, and often the second: "R&D", "TCP/IP", "money market".
 _SEPARATORS = ("#", ";", "|", "\n", "\t")
 _SIGNS = (",", "+", "/", "&", " and ", "^", "~", " ")
 _WRAPPED = re.compile(r"""\[[^\]]*\]|\{.*\}|'.*'|"[^"]*"?|[^"]*[^"\d]"|[\[({]["'].*""", re.DOTALL)
+_CODE = re.compile(r"[^\W\d]{2}[._:-]+[^\W\d]{2}")  # Such as "math.CO" and "hep-ph".
 _SHARE = re.compile(r"-1|[01](\.0*)?|0\.\d+")
 
 Fault = tuple[str, str]  # A label, and what is wrong with it.
@@ -19,7 +20,10 @@ Fault = tuple[str, str]  # A label, and what is wrong with it.
 
 def variant_key(label: str) -> str:
     """The same for ids that differ only in case, spacing or a trailing stop. URIs are exact."""
-    return label if "://" in label else " ".join(label.casefold().split()).rstrip(".") or label
+    if "://" in label:
+        return label
+    key = " ".join(label.casefold().split()).rstrip(".") or label
+    return key.removesuffix(".0") if key[:-2].isdecimal() else key  # As pandas writes a number.
 
 
 class LabelTally:
@@ -68,27 +72,37 @@ class LabelTally:
     def _joined(self, new: list[str], ids: dict[str, None]) -> Fault | None:
         is_unsplit = max(self.sizes) == 1  # No example has two labels, so they may hide in one.
         for sign in (*_SEPARATORS, *_SIGNS):
-            pieces = {
-                label: parts
-                for label in new
-                if sign in label and "://" not in label
-                if len(parts := [part.strip() for part in split_at(label, sign)]) > 1 and all(parts)
-            }
-            is_rare = sign in _SEPARATORS or (sign == "," and not any(", " in id for id in pieces))
-            uses = Counter(part for parts in pieces.values() for part in set(parts))
-            joined = [
-                label
-                for label, parts in pieces.items()
-                if (is_rare and is_unsplit and any(p in ids or uses[p] > 1 for p in parts))
-                or (all(part in ids for part in parts) and (is_rare or not _are_initials(parts)))
-                or (len(set(parts)) > 1 and sign.join(reversed(parts)) in pieces)
-            ]
-            if joined and (is_rare or (is_unsplit and 2 * len(joined) >= len(pieces))):
-                return joined[0], (
-                    f'the label "{joined[0][:80]}" looks like several, joined by {sign!r}. '
+            if label := _joined_by(sign, new, ids, is_unsplit):
+                return label, (
+                    f'the label "{label[:80]}" looks like several, joined by {sign!r}. '
                     f"Split them with `Columns(label_separator={sign!r})`."
                 )
         return None
+
+
+def _joined_by(sign: str, new: list[str], ids: dict[str, None], is_unsplit: bool) -> str | None:
+    pieces = {}
+    for label in (label for label in new if sign in label):
+        parts = [part.strip() for part in split_at(label, sign)]
+        if "://" in label:
+            if sign != "/" and parts[1:] and all(map(are_uris, parts)):
+                return label
+        elif parts[1:] and all(parts) and (sign in _SEPARATORS or STEP not in label):
+            pieces[label] = parts
+    is_rare = sign in _SEPARATORS or (sign == "," and not any(", " in id for id in pieces))
+    uses = Counter(part for parts in pieces.values() for part in set(parts))
+    # Names have more words than there are names, but combinations soon outnumber their parts.
+    is_likely = is_unsplit and (is_rare or len(uses) <= len(pieces))
+    joined = [
+        label
+        for label, parts in pieces.items()
+        if (all(part in ids for part in parts) and (is_rare or not _are_initials(parts)))
+        or (is_likely and any(part in ids or (is_rare and uses[part] > 1) for part in parts))
+        or (len(set(parts)) > 1 and sign.join(reversed(parts)) in pieces)
+        or (sign == " " and all(map(_CODE.search, parts)))
+    ]
+    is_common = is_unsplit and 2 * len(joined) >= len(pieces)
+    return joined[0] if joined and (is_rare or is_common) else None
 
 
 def _are_initials(parts: list[str]) -> bool:

@@ -79,10 +79,9 @@ def open_table(
             top.append((number, line))
             if line.strip(DELIMITERS + " \r\n") and not (comments and line.startswith("#")):
                 splits = {mark: _split(line, mark) for mark in delimiters}
-                parting = [mark for mark in delimiters if splits[mark][1:]]
-                shared[:] = (
-                    ["\t"] if "\t" in parting else [m for m in parting if m in shared] or shared
-                )
+                bare = re.sub(r'"[^"]*"', "x", line.strip())
+                parting = [mark for mark in shared if mark in bare] or shared
+                shared[:] = ["\t"] if "\t" in bare else parting
                 marks = sorted(delimiters, key=lambda mark: -len(splits[mark]))
                 mark = next((mark for mark in marks if is_header(splits[mark])), marks[0])
                 yield Row(number, splits[mark]), mark
@@ -106,8 +105,12 @@ def listed(names: Iterable[object]) -> str:
 
 def stands_out(ids: Sequence[str]) -> bool:
     """Whether the first of a column's ids is so unlike all the others as to be a header."""
-    first, *others = [bool(re.search(r"\d|://", id)) for id in ids[:HEADER_SEARCH]] or [True]
-    return not first and len(others) > 1 and all(others)
+    first, *others = ids[:HEADER_SEARCH] or [""]
+    is_code = re.compile(r"\d|://").search
+    if len(others) < 2 or is_code(first):
+        return False
+    tests = (is_code, str.islower, str.isupper) if first.istitle() else (is_code,)
+    return any(all(map(test, others)) for test in tests)
 
 
 def _find_header(

@@ -50,6 +50,11 @@ TASKS = json.dumps(
         ),
         ("twice.csv", "text,label,label\na,billing,\nb,billing,delivery\nc,,", {}),
         ("bare.csv", 'billing,"a; b"\n"billing,delivery",b\n,c', {"text": "2", "labels": "1"}),
+        (
+            "quoted.csv",
+            '"billing","a; b"\n"billing|delivery","b; c"\n"","c; d"',
+            {"text": "2", "labels": "1"},
+        ),
         ("numbered.csv", "0,1\na,billing\nb,billing|delivery\nc,", {"text": "0", "labels": "1"}),
         (
             "doccano.csv",

@@ -66,6 +66,11 @@ def test_a_concept_is_not_taken_for_a_header(write):
     assert list(tree(path)) == ["Category 1", "Topic", "Category 2"]
 
 
+def test_an_unknown_column_of_ids_is_pointed_out(write, caplog):
+    assert tree(write("a.csv", "id,name,oben\na,A,\nb,B,a")) == {"A": [], "B": []}
+    assert '"oben" holds ids' in caplog.text
+
+
 def test_a_row_for_each_parent_gives_several(write):
     assert tree(write("a.csv", "id,name,parent\n1,A,\n2,B,\n3,C,1\n3,C,2"))["C"] == ["A", "B"]
 
@@ -91,6 +96,8 @@ def test_a_table_may_give_synonyms_and_definitions(write):
         ("id\tname\tparent\n1\tE\t\n2\tE\t\n3\tO\tE", '4: the parent "E" names several'),
         ("1 - A\n2 - A > B\n3 - A > b > C", '3: the parent "A > b" has no row'),
         ("Nr\tBegriff\n1\tA\n2\tB", "1: .*looks like a header"),
+        ("key\tvalue\na\tA", "1: .*looks like a header"),
+        ("Kennung\tBegriff\na\tA\nb\tB", "1: .*looks like a header"),
         ("SIC code\tSIC title\na\tA", "1: .*looks like a header"),
         ("a\tA\t\nb\tB\ta", "1: the third column could hold parents"),
         ("Wheat\nCorn", '1: .*"name" alone'),

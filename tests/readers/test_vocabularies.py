@@ -83,7 +83,7 @@ def test_a_table_may_have_several_languages_and_a_hierarchy(write):
     [
         ("a.tsv", "1\tWheat\n2 Corn\n", ", line 2: a concept is an id, a tab and a name"),
         ("a.tsv", "My subjects\t\n1\tWheat\n", ", line 1: a concept is an id"),
-        ("a.tsv", f"Begriff\tText\n{A}\tWheat\n", ", line 1: a concept is a URI"),
+        ("a.tsv", f"Begriff\tText\n{A}\tWheat\n", ", line 1: .*looks like a header"),
         ("a.tsv", "1\tWheat\n1\tCorn\n", ', line 2: "1" is already on line 1'),
         ("a.csv", "id,name\n,Wheat\n", ", line 2: this concept has no id"),
         ("a.ttl", f"{PREFIXES}\n<a> nope:b <c> .\n", ", line 4: not valid Turtle: The prefix"),
