@@ -77,7 +77,8 @@ class Categorizer:
         settings = load_config(config, language)
         vocabulary = vocabulary_of(vocab, settings.language)
         rule_set, origin = rules_of(rules)
-        plan, examples = link_plan_of(links, link_model, link_direction), documents_of(documents)
+        plan = link_plan_of(links, link_model, link_direction)
+        examples = documents_of(documents, vocabulary)
 
         def build() -> Commit:
             return training.train(
@@ -209,14 +210,14 @@ class Categorizer:
         options = with_links(checked_options(method, None, engine, link_model), links)
         with self._engine(options) as predictor:
             return Evaluation.run(
-                predictor, options, list(documents_of(documents, self.fields)), threads
+                predictor, options, list(documents_of(documents, self.commit, check=False)), threads
             )
 
     def test_rules(
         self, rules: RuleSource, documents: Corpus | None = None, *, method: str | None = None
     ) -> list[Effect]:
         """What `set_rules` would fix and break, on these documents or else out of fold."""
-        labelled = None if documents is None else documents_of(documents, self.fields)
+        labelled = None if documents is None else documents_of(documents, self.commit, check=False)
         return preview_rules(
             self.commit, rules_of(rules)[0], checked_options(method).method, labelled
         )
@@ -272,7 +273,7 @@ class Categorizer:
         lessons = []
 
         def change(model: Commit) -> Commit:
-            given = documents_of(documents, model.examples.fields)
+            given = documents_of(documents, model)
             after, lesson = teaching.learn(self._predictor_of(model), given, no_label, progress)
             lessons.append(lesson)
             return after.commit
