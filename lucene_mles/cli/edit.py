@@ -6,7 +6,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lucene_mles.cli.history import say_dropped, say_erased
-from lucene_mles.cli.parameters import Corpora, Encoding, Model, Reading, open_model, with_reading
+from lucene_mles.cli.parameters import (
+    Corpora,
+    Encoding,
+    LabelReading,
+    Model,
+    open_model,
+    with_reading,
+)
 from lucene_mles.cli.summary import report_lesson
 from lucene_mles.cli.terminal import counted, progress_shown, say
 from lucene_mles.core.documents import clean_id
@@ -16,7 +23,7 @@ Ids = Annotated[list[str], Argument(metavar="ID...", help="The examples' ids.")]
 
 @with_reading
 def learn(
-    reading: Reading,
+    reading: LabelReading,
     model: Model,
     corpora: Corpora,
     no_label: Annotated[
@@ -47,7 +54,7 @@ def forget(model: Model, ids: Ids) -> None:
 
 def vocab(
     model: Model,
-    file: Annotated[Path, Argument(metavar="FILE", help="SKOS, TSV or Annif's CSV.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="SKOS, a table, or paths.")],
     encoding: Encoding = "utf-8",
 ) -> None:
     """Load a vocabulary, or a new edition of it; the training is kept."""
