@@ -17,7 +17,7 @@ from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
 from lucene_mles.lucene.index.reader import CommitReader
-from lucene_mles.model import editing, overview, store, training
+from lucene_mles.model import concepts, editing, overview, store, training
 from lucene_mles.model.checking import check_commit
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.explanation import Explanation, explain
@@ -74,6 +74,8 @@ class Categorizer:
         """Train on documents or a corpus file, a vocabulary, or both; and open the model."""
         settings = load_config(config, language)
         vocabulary = vocabulary_of(vocab, settings.language)
+        concepts.require_names(vocabulary, settings.language)
+        settings = concepts.with_acronyms(settings, vocabulary)
         rule_set, origin = rules_of(rules)
         plan, examples = link_plan_of(links, link_model, link_direction), documents_of(documents)
 

@@ -1,17 +1,26 @@
 """A controlled vocabulary: the names and the hierarchy of categories, apart from any training."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import msgspec
 
 UNTAGGED = ""  # The language of a name that states none.
 
+# Language codes that share an analyser.
+_FAMILIES = dict.fromkeys(("no", "nb", "nn"), ("no", "nb", "nn")) | {"cjk": ("zh", "ja", "ko")}
 
-def _matching(tags: Iterable[str], language: str) -> list[str]:
-    """The tags that serve a language, best first: itself, its parent, its variants, untagged."""
+
+def _matching(tags: Collection[str], language: str) -> list[str]:
+    """The tags that serve a language, best first: itself, its parent, its variants, untagged.
+
+    A model of no language in particular, "und", takes any if it finds none of its own.
+    """
     wanted = language.lower().replace("_", "-")
     parent = wanted.partition("-")[0]
-    related = [tag for tag in tags if tag.lower().partition("-")[0] in (parent, UNTAGGED)]
+    family = (parent, UNTAGGED, *_FAMILIES.get(parent, ()))
+    related = [tag for tag in tags if tag.lower().partition("-")[0] in family]
+    if wanted == "und" and not related:
+        return sorted(tags, key=lambda tag: (not tag.lower().startswith("en"), tag.lower()))
     return sorted(related, key=lambda tag: (tag.lower() != wanted, tag == UNTAGGED, tag.lower()))
 
 

@@ -10,6 +10,7 @@ from lucene_mles.core import ragged, varints
 from lucene_mles.core.packing import pack, unpack
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.records import Bodies, Record, require_rows, row_records
+from lucene_mles.lucene.analysis.config import FORMAT_1_ANALYSIS
 from lucene_mles.model.examples import Block
 from lucene_mles.rules.rule_set import RuleSet
 from lucene_mles.rules.terms import with_colons_escaped
@@ -35,6 +36,7 @@ def from_format_1(bodies: Bodies) -> Iterator[tuple[str, int, Any]]:
 
 def _changed_since_format_1(bodies: Bodies) -> Iterator[Record]:
     config, categories, terms, slots, changes = unpack(bodies["settings"][0], list[Any])
+    config |= FORMAT_1_ANALYSIS
     ids, *packed, weights = zip(
         *(
             unpack(each, tuple[str, bytes, bytes, bytes, bytes])

@@ -19,6 +19,7 @@ Lists = Mapping[str, Sequence[str]]
 
 # These analysers give several alternative lemmas for one word.
 _LEMMATISED = {"pl", "uk"}
+_SPELT = ("exact", "prefix")  # These are looked for in the cleaned text itself.
 
 
 class Clause(NamedTuple):
@@ -156,18 +157,19 @@ class _Analysis:
     def _leaf(self, leaf: Written) -> Query:
         text, field, in_title = _spaced(leaf), leaf.field, leaf.field == "title"
         terms = self._terms[text]
-        if leaf.kind == "exact" and text.strip():
+        spelling = " ".join(self._analyzer.cleaned(text).split()) if leaf.kind in _SPELT else ""
+        if leaf.kind == "exact" and spelling:
             # An analyser that looks across words may treat these differently inside a text.
             needs = [Term(term, in_title) for term in terms if self._analyzer.is_word_local]
-            return queries.Exact(" ".join(text.split()), field, tuple(dict.fromkeys(needs)))
+            return queries.Exact(spelling, field, tuple(dict.fromkeys(needs)))
         if leaf.kind == "prefix":
             if re.search(r"[^\w.'’]", text) and len(self._analyzer.tokens(text)) > 1:
                 return self._dead(
                     f"{quoted(text + '*')} spans several words, so it can never match. Join them "
                     "with AND, and put the * on the last."
                 )
-            if terms or re.match(r"\w", text):
-                return queries.Prefix(text.lower(), field)
+            if terms or re.match(r"\w", spelling):
+                return queries.Prefix(spelling.lower(), field)
         if not terms:
             return self._dead(_why_dead(leaf.text))
         is_ambiguous = self._analyzer.config.language in _LEMMATISED

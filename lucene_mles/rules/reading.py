@@ -4,15 +4,14 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from functools import cached_property, lru_cache
 
 from lucene_mles.core.documents import Text, field_name, text_of, well_formed
-from lucene_mles.lucene.analysis.analyzer import WORD, Analyzer, Token
+from lucene_mles.lucene.analysis.analyzer import WORD, Analyzer, Span, Token
 from lucene_mles.lucene.analysis.terms import title_of
 from lucene_mles.rules.queries import AtLeast, Exact, Not, Phrase, Prefix, Query, Term, TextQuery
-
-Span = tuple[int, int]
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ELISION = re.compile(r"^\w+['’](?=\w\w\w)")  # As in l'économie, and not in it's or we'll.
@@ -39,48 +38,54 @@ class Reading:
             return sorted(set().union(*found)) if len(found) >= query.count else None
         if isinstance(query, Term):
             return [
-                (start + token.start, start + token.end)
-                for start, passage in self._passages["title" if query.in_title else ""]
+                passage.written(token.start, token.end)
+                for passage in self._passages["title" if query.in_title else ""]
                 for token in passage.tokens_of([query.term])
             ] or None
         assert isinstance(query, TextQuery)
         if any(self.spans(need) is None for need in query.needs):
             return None
-        return sorted(set(self.find(query))) or None
+        passages = self._passages[query.field]
+        return sorted({p.written(*span) for p in passages for span in p.find(query)}) or None
 
     def holds(self, query: TextQuery) -> bool:
         """For a query whose `needs` are known to be met."""
-        return any(self.find(query))
-
-    def find(self, query: TextQuery) -> Iterator[Span]:
-        for start, passage in self._passages.get(query.field, ()):
-            yield from ((start + first, start + last) for first, last in passage.find(query))
+        return any(any(passage.find(query)) for passage in self._passages[query.field])
 
     @cached_property
     def folded(self) -> str:
-        return "\n".join(passage.folded for _, passage in self._passages[""])
+        return "\n".join(passage.folded for passage in self._passages[""])
 
     @cached_property
-    def _passages(self) -> dict[str, list[tuple[int, "_Passage"]]]:
-        """By field, each with its start. The whole text, "", is all the explicit fields."""
-        source, analyzer = self._source, self._analyzer
+    def _passages(self) -> dict[str, list["_Passage"]]:
+        """By field. The whole text, "", is all the explicit fields."""
+        source, passages = self._source, defaultdict(list)
         if isinstance(source, str) or source.title is None:
-            whole, title = (_Passage(text, analyzer) for text in (self.text, title_of(source)))
-            return {"": [(0, whole)], "title": [(0, title)]}
-        passages: dict[str, list[tuple[int, _Passage]]] = defaultdict(list)
-        for name, (start, end) in source.spans.items():
-            passage = _Passage(self.text[start:end], analyzer)
-            for field in ("", field_name(name)):
-                passages[field].append((start, passage))
+            whole = _Passage(self.text, 0, self._analyzer)
+            title = copy(whole)
+            title.text = title_of(whole.text)
+            passages[""], passages["title"] = [whole], [title]
+        else:
+            for name, (start, end) in source.spans.items():
+                passage = _Passage(self.text[start:end], start, self._analyzer)
+                for field in ("", field_name(name)):
+                    passages[field].append(passage)
         return passages
 
 
 class _Passage:
-    """The text of one field, beyond which no phrase runs."""
+    """The cleaned text of one field, beyond which no phrase runs."""
 
-    def __init__(self, text: str, analyzer: Analyzer) -> None:
-        self.text = text
+    def __init__(self, written: str, start: int, analyzer: Analyzer) -> None:
+        self.text = analyzer.cleaned(written)
+        self._changed = None if self.text == written else written
+        self._start = start
         self._analyzer = analyzer
+
+    def written(self, start: int, end: int) -> Span:
+        """Where a span of this passage lies in the whole text as it was written."""
+        start, end = self._place(start, end) if self._place else (start, end)
+        return self._start + start, self._start + end
 
     def find(self, query: TextQuery) -> Iterator[Span]:
         if isinstance(query, Phrase):
@@ -96,9 +101,13 @@ class _Passage:
         return _fold(self.text)
 
     @cached_property
+    def _place(self) -> Callable[[int, int], Span] | None:
+        return self._analyzer.placer(self._changed) if self._changed else None
+
+    @cached_property
     def _tokens(self) -> dict[str, list[Token]]:
         tokens = defaultdict(list)
-        for token in self._analyzer.tokens(self.text):
+        for token in self._analyzer.tokens_of_cleaned(self.text):
             tokens[token.term].append(token)
         return tokens
 
@@ -123,7 +132,7 @@ class _Passage:
             return
         for start, end in self._around(letters):
             piece = self.text[start:end]
-            for token in self._analyzer.tokens(piece):
+            for token in self._analyzer.tokens_of_cleaned(piece):
                 written = well_formed(piece[token.start : token.end]).lower()
                 forms = token.term, written, _ELISION.sub("", written)
                 if any(form.startswith(prefix.text) for form in forms):

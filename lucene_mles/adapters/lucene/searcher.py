@@ -75,7 +75,7 @@ class CategorySearcher:
         self._owned = ExitStack()
         if isinstance(index, str | PathLike):
             config = load_config(language=language or model.commit.config.language)
-            self._host, self._name, self._analyzer = None, str(index), analyzer_for(config).lucene
+            self._host, self._name, self._analyzer = None, str(index), analyzer_for(config).stock
             self.reader = self._owned.enter_context(opened(Path(index)))
         else:
             self._host, self._name = getattr(index, "object", index), "The searcher's index"

@@ -3,18 +3,26 @@
 import re
 import secrets
 import threading
-from collections.abc import Sequence
-from functools import cache
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
+from msgspec.structs import replace
+
 from lucene_mles import jvm
-from lucene_mles.core.documents import well_formed
+from lucene_mles.core.documents import Text, text_of, well_formed
 from lucene_mles.errors import JavaError
-from lucene_mles.jvm import JavaObject, java
-from lucene_mles.lucene.analysis import languages
+from lucene_mles.jvm import JavaObject
+from lucene_mles.lucene.analysis import cleaning, languages
+from lucene_mles.lucene.analysis.chain import Chain, Step, build, step
 from lucene_mles.lucene.analysis.config import IndexConfig
-from lucene_mles.lucene.analysis.streams import term_lines, token_lines
+from lucene_mles.lucene.analysis.recipe import chain_of, listed_acronyms, stock_analyzer
+from lucene_mles.lucene.analysis.streams import start_lines, term_lines, token_lines
+
+Span = tuple[int, int]
 
 WORD = re.compile(r"[^ \t\n\r]+")  # As `word_kernels.intern_words` splits.
 WARM_UP_BYTES = 500_000
@@ -30,18 +38,22 @@ class Token(NamedTuple):
 
 
 class Analyzer:
-    """Safe to share between threads. `lucene` is the Java analyser itself.
+    """Safe to share between threads, and takes no lock. `boundary` is a term that no text has.
 
-    `boundary` is a term that no text has.
+    It runs `chain` in two stages: `cleaned` for the few texts that need it, and then the rest,
+    which in most languages can be asked about one word at a time.
     """
 
     def __init__(self, config: IndexConfig) -> None:
         self.config = config
         self.is_word_local = config.language not in languages.CONTEXTUAL and not config.word_pairs
         self._is_warm = False
-        self._term_lines, self._token_lines = term_lines(), token_lines()
         try:
-            self.lucene = _build(config)
+            self.chain = chain_of(config)
+            own = languages.LANGUAGES[config.language].char_filters
+            self._words = build(replace(self.chain, char_filters=own))
+            self._term_lines, self._token_lines = term_lines(), token_lines()
+            self._cleaner = _cleaner() if config.clean_text else None
             # Random digits survive every analyser, and no input can hold them in advance.
             self._sentinel = str(secrets.randbits(48) | 1 << 48)
             self.boundary = self._lines(self._sentinel)
@@ -52,8 +64,49 @@ class Analyzer:
             }.get(config.language, str(error))
             raise JavaError(f'The "{config.language}" analyser did not load. {remedy}') from error
 
+    @cached_property
+    def lucene(self) -> JavaObject:
+        """The whole chain as one Java analyser."""
+        return build(self.chain)
+
+    @property
+    def stock(self) -> JavaObject:
+        """Lucene's own analyser for the language: the one to search a host's index with."""
+        return stock_analyzer(self.config.language)
+
+    def cleaned(self, text: str) -> str:
+        """The text as the tokenizer sees it: no markup, and nothing that hides a word."""
+        if not self._cleaner:
+            return text
+        data = text.encode(errors="replace") + b" "
+        return self.clean(text) if cleaning.unclean(data, np.array([len(data) - 1])) else text
+
+    def clean(self, text: str) -> str:
+        """`cleaned` without the quick test."""
+        jvm.attach()
+        assert self._cleaner
+        return self._term_lines(self._cleaner.whole, " " + well_formed(text))[1:-1]
+
+    def placer(self, text: str) -> Callable[[int, int], Span]:
+        """For a text that cleaning changes: from a span in the cleaned text to its own."""
+        jvm.attach()
+        assert self._cleaner
+        composed, places = _compose(text)
+        lines = self._cleaner.start_lines(self._cleaner.characters, composed)
+        starts = np.fromstring(lines, np.int64, sep="\n")[1:]
+
+        def place(start: int, end: int) -> Span:
+            # Lucene's own end would take in a closing tag.
+            last = cleaning.WRITTEN.match(text, places[starts[end - 1]])
+            return places[starts[start]], last.end() if last else len(text)
+
+        return place
+
     def terms(self, text: str) -> list[str]:
         """Lucene's terms for one whole text, in order."""
+        return self.terms_of_cleaned(self.cleaned(text))
+
+    def terms_of_cleaned(self, text: str) -> list[str]:
         lines = self._lines(text)
         return lines.split("\n") if lines else []
 
@@ -61,15 +114,29 @@ class Analyzer:
         """`terms` for many words or phrases, in one JNI call where the analyser allows it."""
         if not self.is_word_local or len(texts) < 2:
             return [self.terms(text) for text in texts]
-        lines = self._lines(f" {self._sentinel} ".join(texts))
+        lines = self._lines(f" {self._sentinel} ".join(map(self.cleaned, texts)))
         return [
             group.strip("\n").split("\n") if len(group) > 1 else []
             for group in lines.join("\n\n").split(self.boundary)
         ]
 
     def terms_of_words(self, words: str) -> list[str]:
-        """For words that each have a space after them: each one's terms, then `boundary`."""
+        """For cleaned words that each have a space after them: each one's terms, then `boundary`."""
         return self._lines(words.replace(" ", f" {self._sentinel} ")).split("\n")
+
+    def from_stock(self, terms: Sequence[str]) -> list[str]:
+        """Our spelling of each term from a host's index. Only dots and accents make it differ."""
+        odd = [term for term in terms if not (term.isascii() and term.isalnum())]
+        changed = {
+            term: ours[0]
+            for term, ours in zip(odd, self.terms_of_each(odd), strict=True)
+            if len(ours) == 1
+            and (self.config.acronyms is not False if term.isascii() else self.config.fold_accents)
+            and ours[0] == _bare(term)
+        }
+        for dotted in map(".".join, listed_acronyms(self.config)):
+            changed[self._term_lines(self.stock, dotted)[:-1]] = self._lines(dotted)
+        return [changed.get(term, term) for term in terms]
 
     def warm_up(self, words: bytes) -> None:
         """Once, analyse these words in the background, so that the JVM compiles the analyser.
@@ -83,11 +150,28 @@ class Analyzer:
                 target=lambda: list(map(len, map(self.terms_of_words, pieces)))
             ).start()
 
-    def tokens(self, text: str) -> list[Token]:
-        """The terms with their places in the text."""
+    def tokens(self, text: Text) -> list[Token]:
+        """The terms with their places in the text as it was written."""
+        whole = text_of(text)
+        if (cleaned := self.cleaned(whole)) == whole:
+            return self.tokens_of_cleaned(whole)
+        if isinstance(text, str) or text.title is None:
+            place = self.placer(whole)
+            return [
+                Token(term, *place(start, end), position)
+                for term, start, end, position in self.tokens_of_cleaned(cleaned)
+            ]
+        tokens: list[Token] = []
+        for at, stop in text.spans.values():  # Each field is cleaned alone.
+            first = tokens[-1].position + 1 if tokens else 0
+            for term, start, end, position in self.tokens(whole[at:stop]):
+                tokens.append(Token(term, at + start, at + end, first + position))
+        return tokens
+
+    def tokens_of_cleaned(self, text: str) -> list[Token]:
         jvm.attach()
         composed, places = _compose(text)
-        lines = self._token_lines(self.lucene, composed).split("\n")
+        lines = self._token_lines(self._words, composed).split("\n")
         starts, ends = ([places[int(at)] for at in lines[column::4]] for column in (1, 2))
         positions = list(accumulate(map(int, lines[3::4]), initial=-1))[1:]
         return list(map(Token._make, zip(lines[:-1:4], starts, ends, positions, strict=True)))
@@ -95,7 +179,7 @@ class Analyzer:
     def _lines(self, text: str) -> str:
         jvm.attach()
         # The space keeps pyjnius from taking a leading U+FEFF or U+FFFE for a byte-order mark.
-        return self._term_lines(self.lucene, " " + well_formed(text))[:-1]
+        return self._term_lines(self._words, " " + well_formed(text))[:-1]
 
 
 @cache
@@ -104,10 +188,32 @@ def analyzer_for(config: IndexConfig) -> Analyzer:
     return Analyzer(config)
 
 
+class _Cleaner(NamedTuple):
+    """Analysers whose tokens are the cleaned text, and each of its characters."""
+
+    whole: JavaObject
+    characters: JavaObject
+    start_lines: Callable[[JavaObject, str], str]
+
+
+@cache
+def _cleaner() -> _Cleaner:
+    tokenizers = Step("keyword"), step("nGram", minGramSize="1", maxGramSize="1")
+    whole, characters = (build(Chain(cleaning.FILTERS, each)) for each in tokenizers)
+    return _Cleaner(whole, characters, start_lines())
+
+
+def _bare(term: str) -> str:
+    return re.sub("[.\u0300-\u036f]", "", unicodedata.normalize("NFKD", term))
+
+
 def _compose(text: str) -> tuple[str, Sequence[int]]:
     """The string that Lucene is given, and the place in `text` of each of its UTF-16 offsets."""
-    if text.isascii() or (well_formed(text) == text and max(text) <= "\uffff"):
+    if text.isascii():
         return " " + text, range(-1, len(text) + 1)
+    if well_formed(text) == text:
+        widths = 1 + (np.frombuffer(text.encode("utf-32-le"), np.uint32) > 0xFFFF)
+        return " " + text, [0, *np.repeat(np.arange(len(text)), widths).tolist(), len(text)]
     places, cluster_start = [0], 0
     for end in range(1, len(text) + 1):
         cluster, following = text[cluster_start:end], text[end : end + 1]
@@ -116,26 +222,3 @@ def _compose(text: str) -> tuple[str, Sequence[int]]:
             places += [cluster_start] * (len(composed.encode("utf-16-le")) // 2)
             cluster_start = end
     return " " + well_formed(text), [*places, *[len(text)] * 4]
-
-
-def _build(config: IndexConfig) -> JavaObject:
-    package = "org.apache.lucene.analysis."
-    standard = java(package + languages.ANALYZERS[config.language])
-    if config.stemmer == "default" and config.stop_words is True:
-        analyzer = standard()
-    else:
-        stop_words = java(package + "CharArraySet")(16, True)
-        if config.stop_words is True:
-            stop_words = standard().getStopwordSet()
-        elif config.stop_words:
-            stop_words.addAll(java("java.util.Arrays").asList(*map(well_formed, config.stop_words)))
-        if config.stemmer == "krovetz":
-            english = java("io.anserini.analysis.DefaultEnglishAnalyzer")
-            analyzer = english.newStemmingInstance("krovetz", stop_words)
-        elif config.stemmer == "none":
-            analyzer = java(package + "standard.StandardAnalyzer")(stop_words)
-        else:
-            analyzer = standard(stop_words)
-    if config.word_pairs:
-        return java(package + "shingle.ShingleAnalyzerWrapper")(analyzer, 2)
-    return analyzer

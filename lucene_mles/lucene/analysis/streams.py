@@ -44,6 +44,14 @@ def token_lines() -> Callable[[JavaObject, str], str]:
     return _lines(values, "CharTerm", "Offset")
 
 
+@cache
+@jvm.exclusive()
+def start_lines() -> Callable[[JavaObject, str], str]:
+    """(analyser, text) -> a line for each token's start."""
+    start = call(f"int {_ATTRIBUTES}.OffsetAttribute.startOffset()", argument(2))
+    return _lines([("int", start)], "Offset")
+
+
 def _lines(
     values: list[tuple[str, Expression]], *attributes: str
 ) -> Callable[[JavaObject, str], str]:

@@ -2,15 +2,16 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.core.documents import Text, text_of
+from lucene_mles.core.documents import Document, Text, text_of
 from lucene_mles.core.ragged import offsets
 from lucene_mles.errors import JavaError
 from lucene_mles.lucene.analysis.analyzer import Analyzer
+from lucene_mles.lucene.analysis.cleaning import unclean
 from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary, title_of
 from lucene_mles.lucene.analysis.word_kernels import PADDING, add_terms, count_terms, intern_words
 
@@ -66,15 +67,14 @@ class WordTable:
     def count(self, texts: Sequence[Text]) -> TermCounts:
         if not self._analyzer.is_word_local:
             return self._count_whole(texts)
-        encoded = [text_of(text).encode("utf-8", "replace") for text in texts]
-        titles = [
-            -1
-            if isinstance(text, str) or text.title is None
-            else len(text.title.encode("utf-8", "replace"))
-            for text in texts
-        ]
+        data, sizes = _joined(texts)
+        if self._analyzer.config.clean_text and (rows := unclean(data, sizes[0])):
+            texts = list(texts)
+            for row in rows:
+                texts[row] = _by_field(self._analyzer.clean, texts[row])
+            data, sizes = _joined(texts)
         analysed = self._known
-        words, ends = self._intern(encoded, titles)
+        words, ends = self._intern(data, sizes)
         if self._known > analysed:
             self._analyse(analysed)
         return TermCounts(
@@ -95,9 +95,8 @@ class WordTable:
         ]
         return np.array(numbers, np.int32)
 
-    def _intern(self, texts: list[bytes], titles: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        sizes = np.array([list(map(len, texts)), titles], np.int64)
-        data = np.frombuffer(b" ".join([*texts, PADDING]), np.uint8)
+    def _intern(self, joined: bytes, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        data = np.frombuffer(joined, np.uint8)
         while True:
             words, ends, known = intern_words(
                 data, sizes, self._slots, self._spellings, self._starts, self._known, self._seed
@@ -114,7 +113,7 @@ class WordTable:
         self._starts = np.zeros(slots // 2, np.int64)
         self._spellings = np.empty(len(spellings) + spare_bytes + 8 * slots, np.uint8)
         self._known = 0
-        self._intern([spellings], [0])
+        self._intern(spellings + PADDING, np.array([[len(spellings)], [0]], np.int64))
 
     def _spelt(self, start: int, stop: int) -> bytes:
         return self._spellings[self._starts.item(start) : self._starts.item(stop)].tobytes()
@@ -136,15 +135,36 @@ class WordTable:
         lengths, titled = [], []
         terms: list[str] = []
         counts: list[int] = []
-        for text in texts:
-            tally = Counter(self._analyzer.terms(text_of(text)))
-            title = set(self._analyzer.terms(title_of(text)))
+        for written in texts:
+            text = _by_field(self._analyzer.cleaned, written)
+            tally = Counter(self._analyzer.terms_of_cleaned(text_of(text)))
+            title = set(self._analyzer.terms_of_cleaned(title_of(text)))
             lengths.append(len(tally))
             terms += tally
             counts += tally.values()
             titled += [term in title for term in tally]
         columns = self.number(terms), np.array(counts, np.int32), np.array(titled, bool)
         return TermCounts(offsets(lengths), *columns)
+
+
+def _joined(texts: Sequence[Text]) -> tuple[bytes, np.ndarray]:
+    """The data and the sizes that `intern_words` takes."""
+    encoded = [text_of(text).encode("utf-8", "replace") for text in texts]
+    titles = [
+        -1
+        if isinstance(text, str) or text.title is None
+        else len(text.title.encode("utf-8", "replace"))
+        for text in texts
+    ]
+    return b" ".join([*encoded, PADDING]), np.array([list(map(len, encoded)), titles], np.int64)
+
+
+def _by_field(clean: Callable[[str], str], text: Text) -> Text:
+    """Neither markup nor a hyphen reaches from one field into the next."""
+    if isinstance(text, str) or text.title is None:
+        return clean(text_of(text))
+    rest = "\n".join(map(clean, (*text.fields.values(), text.contents)))
+    return Document("", rest, title=clean(text.title))
 
 
 def _with_room(array: np.ndarray, size: int) -> np.ndarray:

@@ -3,10 +3,10 @@ import pytest
 from lucene_mles.errors import InputError, JavaError
 from lucene_mles.lucene.analysis.analyzer import analyzer_for
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
-from lucene_mles.lucene.analysis.languages import ANALYZERS
+from lucene_mles.lucene.analysis.languages import LANGUAGES
 
 
-@pytest.mark.parametrize("language", ANALYZERS)
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_every_language_analyses_in_bulk_or_says_what_it_needs(language):
     try:
         analyzer = analyzer_for(load_config(language=language))
