@@ -19,6 +19,7 @@ from lucene_mles.model.commit import Changes, Commit, HeldOutEvidence
 from lucene_mles.model.examples import SEED, AnalysedBatch, ExampleReader
 from lucene_mles.model.held_out import with_thresholds
 from lucene_mles.model.training import problems_of, require_sound
+from lucene_mles.rules.merging import united
 from lucene_mles.rules.rule_set import Rule, RuleSet
 
 
@@ -101,7 +102,7 @@ def merge_categories(model: Commit, source: str, target: str) -> Commit:
     if gone == kept:
         raise InputError(f'"{source}" cannot be merged into itself.')
     edited = _without_category(model, gone, kept)
-    edited = replace(edited, rules=model.rules.renamed(source, target))
+    edited = replace(edited, rules=united(model.rules, source, target))
     edited = _with_vocabulary(edited, _redirected(model.vocabulary, source, [target]))
     return _settled(model, edited, Changes(categories=1), also_stale=[target])
 

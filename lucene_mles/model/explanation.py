@@ -100,7 +100,7 @@ class _Explainer:
         hits = predictor.decide(candidates, self._variant, firings, size)
         self._scores = dict(zip(hits.categories.tolist(), hits.scores.tolist(), strict=True))
         self._spans: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        for token in model.analyzer.tokens(self._text):
+        for token in model.analyzer.tokens(batch.texts[0]):
             self._spans[token.term].append((token.start, token.end))
 
     def explain(self, number: int) -> Explanation:

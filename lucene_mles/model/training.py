@@ -15,6 +15,7 @@ from lucene_mles.decision.methods import methods_of
 from lucene_mles.errors import InputError
 from lucene_mles.lucene.analysis.analyzer import analyzer_for
 from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.suitability import require_split
 from lucene_mles.model import concepts
 from lucene_mles.model.commit import Commit, Fit
 from lucene_mles.model.examples import AnalysedBatch, ExampleReader, Examples
@@ -54,6 +55,8 @@ def train(
     examples, categories = _in_order(
         replace(reader.finish(), words=reader.words), reader.categories
     )
+    if rules_origin is not None:
+        require_split(examples.counts, examples.dictionary.terms, config.language)
     taxonomy, size = Taxonomy(categories, vocabulary, config.language), len(categories)
     if rules_origin is not None:
         require_sound(problems_of(rules, rules_origin, taxonomy, config, examples.fields))

@@ -4,17 +4,32 @@ import re
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
+from lucene_mles.core import limits
 from lucene_mles.core.documents import field_name
-from lucene_mles.errors import did_you_mean
+from lucene_mles.errors import LimitError, did_you_mean
 from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.rules.clauses import Clause, Flaw
 from lucene_mles.rules.compiling import CompiledRule, compile_each
-from lucene_mles.rules.queries import NEVER, AtLeast, Not, Query, TextQuery, quoted
+from lucene_mles.rules.queries import (
+    CLOSING_QUOTES,
+    NEVER,
+    OPENING_QUOTES,
+    AtLeast,
+    Not,
+    Phrase,
+    Query,
+    TextQuery,
+    leaves,
+    quoted,
+)
 from lucene_mles.rules.rule_set import EXPRESSION_KEYS, TERM_KEYS, RuleSet
 
 MOST_HINTS = 20  # Each compares a name with every category.
 
 _OPERATOR = re.compile(r"[a-z].* (OR|NOT) |^NOT .*[a-z]")  # A name in capitals is no expression.
+_QUOTED = re.compile(f"(?<!\\w)[{OPENING_QUOTES}][^{CLOSING_QUOTES}]*[{CLOSING_QUOTES}]")
+_QUOTE = re.compile(f"(?<!\\w)[{OPENING_QUOTES}]|(?<!\\d)[{CLOSING_QUOTES}](?!\\w)")  # Not 12".
+_SEPARATOR = re.compile(r";|,(?!\d)")
 
 
 class Problem(NamedTuple):
@@ -45,8 +60,8 @@ def check_rules(
             hint = _meant(category, categories, names) if hints <= MOST_HINTS else ""
             remedy = hint or " Add the category, or remove its rule."
             problems.append(Problem(True, f"{where}: the model has no such category.{remedy}"))
-        unknown = _unknown_fields(compiled, known_fields)
-        for severity, key, cause in (*unknown, *compiled.flaws, *_contradictions(compiled)):
+        flaws = *_unknown_fields(compiled, known_fields), *compiled.flaws, *_slips(compiled)
+        for severity, key, cause in (*flaws, *_contradictions(compiled)):
             problems.append(Problem(severity != "doubtful", f"{where} {key}: {cause}"))
     used = {name for rule in rule_set.rules.values() for name in rule.list_names()}
     for name in rule_set.lists:
@@ -75,7 +90,26 @@ def _unknown_fields(compiled: CompiledRule, known: list[str]) -> Iterator[Flaw]:
             hint = did_you_mean(field, [*known, "exact", "list"])
             hint = hint or f" Its fields are {', '.join(known)}."
             cause = f"the model has no field {quoted(field)}.{hint}"
-            yield Flaw("dead", key, f"{cause} Write \\: for a colon that is part of the text.")
+            yield Flaw("slip", key, f"{cause} Write \\: for a colon that is part of the text.")
+
+
+def _slips(compiled: CompiledRule) -> Iterator[Flaw]:
+    """These are not refused in compiling, so that a model that was saved with one still opens."""
+    proximities: set[Query] = set()
+    for key, written, query in compiled.clauses:
+        unquoted = _QUOTED.sub("", written) if key in TERM_KEYS else ""
+        if _QUOTE.search(unquoted):
+            yield Flaw("slip", key, f"{quoted(written)} has a quotation mark with no partner.")
+        elif _SEPARATOR.search(unquoted):
+            cause = f"{quoted(written)} is one term, whose words must all occur. Give each term"
+            yield Flaw("slip", key, f"{cause} an entry of its own, or leave the punctuation out.")
+        proximities.update(x for x in leaves(query) if isinstance(x, Phrase) and x.slop)
+        try:
+            if proximities:
+                limits.PROXIMITIES.check(len(proximities), "the rule, with its lists")
+        except LimitError as error:
+            yield Flaw("slip", key, str(error))
+            return
 
 
 def _contradictions(compiled: CompiledRule) -> Iterator[Flaw]:

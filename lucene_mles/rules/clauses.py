@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lucene_mles.core import limits
 from lucene_mles.errors import InputError, did_you_mean
-from lucene_mles.lucene.analysis.analyzer import Analyzer
+from lucene_mles.lucene.analysis.analyzer import Analyzer, Token
 from lucene_mles.rules import queries
 from lucene_mles.rules.queries import AtLeast, Not, Query, Term, Written, all_of, any_of, quoted
 from lucene_mles.rules.rule_set import EXPRESSION_KEYS, TERM_KEYS, Rule
@@ -31,7 +31,10 @@ class Clause(NamedTuple):
 
 
 class Flaw(NamedTuple):
-    """`malformed` has no meaning; `dead` can never match; `doubtful` may not be what was meant."""
+    """`malformed` has no meaning, `dead` can never match, and `slip` is not what was meant.
+
+    Those are errors. `doubtful` is a warning.
+    """
 
     severity: str
     key: str
@@ -75,8 +78,8 @@ class _Draft:
             return [Clause(key, written, query) for written, query in pairs]
         from lucene_mles.rules.expressions import parse_expression
 
-        query, warnings = parse_expression(value)
-        self.flaws += [Flaw("doubtful", key, warning) for warning in warnings]
+        query, flaws = parse_expression(value)
+        self.flaws += [Flaw(severity, key, cause) for cause, severity in flaws.items()]
         return [Clause(key, value, self._expanded(query))]
 
     def _expanded(self, query: Query) -> Query:
@@ -163,7 +166,7 @@ class _Analysis:
             needs = [Term(term, in_title) for term in terms if self._analyzer.is_word_local]
             return queries.Exact(spelling, field, tuple(dict.fromkeys(needs)))
         if leaf.kind == "prefix":
-            if re.search(r"[^\w.'’]", text) and len(self._analyzer.tokens(text)) > 1:
+            if re.search(r"[^\w.'’]", text) and len(self._tokens(text)) > 1:
                 return self._dead(
                     f"{quoted(text + '*')} spans several words, so it can never match. Join them "
                     "with AND, and put the * on the last."
@@ -175,7 +178,7 @@ class _Analysis:
         is_ambiguous = self._analyzer.config.language in _LEMMATISED
         if len(terms) == 1 or (leaf.kind == "words" and not is_ambiguous):
             return all_of([queries.term_in(term, field) for term in sorted(terms)])
-        tokens = self._analyzer.tokens(text)
+        tokens = self._tokens(text)
         slots = tuple(
             (position - tokens[0].position, tuple(sorted({token.term for token in stack})))
             for position, stack in groupby(tokens, lambda token: token.position)
@@ -185,6 +188,9 @@ class _Analysis:
             return all_of(any_of(queries.term_in(t, field) for t in each) for each in choices)
         words = tuple(any_of(Term(term, in_title) for term in choice) for choice in choices)
         return queries.Phrase(slots, leaf.slop, field, words)
+
+    def _tokens(self, text: str) -> list[Token]:
+        return self._analyzer.tokens_of_cleaned(self._analyzer.cleaned(text))
 
     def _dead(self, cause: str) -> Query:
         self._flaws.append(Flaw("dead", self._key, cause))
@@ -198,9 +204,7 @@ def _spaced(leaf: Written) -> str:
 def _why_dead(text: str) -> str:
     if not re.search(r"[^\W_]", text):
         return f"{quoted(text)} holds no word, so it can never match. Remove it."
-    if text in ("and", "or", "not"):
-        remedy = f"If it is an operator, write {text.upper()}."
-    elif not text.islower():
+    if not text.islower():
         remedy = f"Write exact:{text[:60]} to match just that spelling."
     else:
         remedy = "Remove it, or train with a configuration that keeps stop words."

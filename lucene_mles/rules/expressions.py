@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
@@ -67,8 +68,11 @@ class _Clause(NamedTuple):
     at: int
 
 
-def parse_expression(text: str) -> tuple[Query, list[str]]:
-    """The tree, and warnings. Raises an `InputError` that gives the position of a mistake."""
+def parse_expression(text: str) -> tuple[Query, dict[str, str]]:
+    """The tree, and its flaws' causes with their severity.
+
+    What has no meaning at all raises an `InputError`, which gives its position.
+    """
     builder = _Builder(text)
     try:
         tree = _parser().parse(text)
@@ -83,7 +87,7 @@ def parse_expression(text: str) -> tuple[Query, list[str]]:
             builder.refuse(len(text), f"{missing} is missing at the end.")
         cause = _STRAY["~"] if token.type == "SLOP" else f"{quoted(token)} cannot stand here."
         builder.refuse(token.start_pos, cause)
-    return builder.group(tree, (), 0, None), builder.warnings
+    return builder.group(tree, (), 0, None), builder.flaws
 
 
 @cache
@@ -94,13 +98,15 @@ def _parser() -> Lark:
 class _Builder:
     def __init__(self, text: str) -> None:
         self._text = text
-        self.warnings: list[str] = []
+        self.flaws: dict[str, str] = {}
+        self._causes: set[str] = set()
 
     def refuse(self, at: int, cause: str) -> NoReturn:
         raise InputError(self._located(at, cause))
 
     def group(self, tree: Tree, fields: tuple[str, ...], depth: int, count: int | None) -> Query:
         clauses = [self._clause(clause, fields, depth) for clause in tree.children]
+        self._check_operators(tree.children)
         has_and = any(clause.joint == "AND" for clause in clauses)
         required: list[Query] = []
         options: list[_Clause] = []
@@ -131,6 +137,9 @@ class _Builder:
     def _clause(self, tree: Any, fields: tuple[str, ...], depth: int) -> _Clause:
         *operators, names, atom = tree.children
         joint, sign = [None, *operators][-2:]
+        if sign and len(sign) == 1 and self._text[sign.end_pos].isspace():
+            cause = f"Lucene ignores a {sign} with a space after it. Write OR, or join the {sign}"
+            self._warn(sign.start_pos, f"{cause} to its term.", "slip")
         query = self._atom(atom.children, (*fields, *(name[:-1] for name in names.children)), depth)
         return _Clause(
             joint.type if joint else "",
@@ -173,9 +182,21 @@ class _Builder:
             self.refuse(token.start_pos or 0, "at least 0 is always true. Give 1 or more.")
         return int(token[1:]) if token else None
 
-    def _warn(self, at: int, cause: str) -> None:
-        if not any(warning.endswith(cause) for warning in self.warnings):
-            self.warnings.append(self._located(at, cause))
+    def _warn(self, at: int, cause: str, severity: str = "doubtful") -> None:
+        if cause not in self._causes:
+            self._causes.add(cause)
+            self.flaws[self._located(at, cause)] = severity
+
+    def _check_operators(self, clauses: list[Any]) -> None:
+        """A word such as "and" is taken for an operator if a term follows it directly."""
+        for clause, following in pairwise(clauses):
+            *_, names, atom = clause.children
+            word = atom.children[0]
+            is_joined = following.children[-4:-3] not in ([], [None])
+            if word.upper() in ("AND", "OR", "NOT") and not names.children and not is_joined:
+                cause = f"{quoted(word)} is read as a word. Put quotes round it if it is one."
+                cause += f" If it is an operator, write {word.upper()}."
+                self._warn(word.start_pos, cause, "slip")
 
     def _located(self, at: int, cause: str) -> str:
         near = " ".join(self._text[max(0, at - 15) : at + 15].split())

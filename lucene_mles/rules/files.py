@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 from lucene_mles.core import limits
 from lucene_mles.core.documents import clean_id, well_formed
 from lucene_mles.core.shipped import shipped_file
+from lucene_mles.core.toml import parse_toml
 from lucene_mles.errors import InputError
 from lucene_mles.readers.sources import STANDARD_INPUT, Location, read_text, suffix_of
 from lucene_mles.rules.rule_set import Rule, RuleSet, list_name, rule_from_mapping, term_list
@@ -91,9 +91,9 @@ def format_rules(rule_set: RuleSet, comments: Mapping[str, str] = {}, header: st
 
 def _load(text: str, origin: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except RecursionError:
-        raise InputError(f"{origin}: brackets are nested too deep to be a rules file.") from None
+        return parse_toml(text, origin)
+    except InputError:
+        raise
     except ValueError as error:
         cause, _, place = str(error).partition(" (at ")
         lines = text.rstrip().split("\n")
@@ -124,8 +124,8 @@ def _notes(text: str) -> dict[str, str]:
     notes = {}
     for comment, line in _COMMENTED_TABLE.findall(text):
         try:
-            tables = list(_tables(tomllib.loads(line), ""))
-        except (ValueError, RecursionError):  # It was part of a string of several lines.
+            tables = list(_tables(parse_toml(line, ""), ""))
+        except ValueError:  # It was part of a string of several lines.
             continue
         for category, _ in tables:
             notes[category] = re.sub(r"(?m)^[ \t]*#", "", comment)

@@ -10,10 +10,11 @@ from functools import cached_property, lru_cache
 
 from lucene_mles.core.documents import Text, field_name, text_of, well_formed
 from lucene_mles.lucene.analysis.analyzer import WORD, Analyzer, Span, Token
+from lucene_mles.lucene.analysis.cleaning import BREAK
 from lucene_mles.lucene.analysis.terms import title_of
 from lucene_mles.rules.queries import AtLeast, Exact, Not, Phrase, Prefix, Query, Term, TextQuery
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_ACCENTS = re.compile(f"[\u0300-\u036f{BREAK}]")
 _ELISION = re.compile(r"^\w+['’](?=\w\w\w)")  # As in l'économie, and not in it's or we'll.
 # What continues a word. Thai, Chinese, Japanese and Korean run on after a word without a space.
 _LETTER = re.compile(
@@ -133,7 +134,7 @@ class _Passage:
         for start, end in self._around(letters):
             piece = self.text[start:end]
             for token in self._analyzer.tokens_of_cleaned(piece):
-                written = well_formed(piece[token.start : token.end]).lower()
+                written = well_formed(piece[token.start : token.end]).lower().replace(BREAK, "")
                 forms = token.term, written, _ELISION.sub("", written)
                 if any(form.startswith(prefix.text) for form in forms):
                     yield start + token.start, start + token.end
@@ -151,7 +152,7 @@ class _Passage:
                 yield word.span()
 
     def _exact(self, exact: Exact) -> Iterator[Span]:
-        text, pattern, at = self.text, _spelling(exact.text), 0
+        text, pattern, at = self.text, _spelling(exact.text, BREAK in self.text), 0
         while match := pattern.search(text, at):
             if not any(_splits_a_word(text, edge) for edge in match.span()):
                 yield match.span()
@@ -201,9 +202,11 @@ def _fold(text: str) -> str:
 
 
 @lru_cache(10_000)
-def _spelling(words: str) -> re.Pattern[str]:
+def _spelling(words: str, may_break: bool) -> re.Pattern[str]:
     forms = dict.fromkeys(unicodedata.normalize(form, words) for form in ("NFC", "NFD"))
-    return re.compile("|".join(r"\s+".join(map(re.escape, form.split())) for form in forms))
+    glue = f"{BREAK}?" if may_break else ""
+    spelt = ([glue.join(map(re.escape, word)) for word in form.split()] for form in forms)
+    return re.compile("|".join(map(r"\s+".join, spelt)))
 
 
 def _splits_a_word(text: str, at: int) -> bool:

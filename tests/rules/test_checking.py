@@ -8,8 +8,8 @@ from lucene_mles.rules.files import parse_rules
 NAMES = {"wheat": "Wheat", "01000": "Arts and culture", "http://x/c_12": "Fisheries"}
 
 
-def problems(text):
-    analyzer = analyzer_for(IndexConfig())
+def problems(text, language="en"):
+    analyzer = analyzer_for(IndexConfig(language=language))
     return check_rules(parse_rules(text, ""), analyzer, list(NAMES), "news.toml", NAMES)
 
 
@@ -18,7 +18,7 @@ def test_sound_rules_have_no_problems():
     lists.cereals = ["wheat", "rye"]
     [wheat]
     positive = ["wheat", "exact:IT"]
-    relevant = ["share", "shares", "wheat"]
+    relevant = ["share", "shares", "wheat", "1,000 tonnes", '12" pipe', '"Washington, D.C."']
     negative = ["wheat beer"]
     include = 'list:cereals@2 AND NOT "wheat rye"'
     require = "NOT oil"
@@ -54,7 +54,14 @@ def test_an_unknown_category_is_an_error_with_a_hint(category, hint):
 @pytest.mark.parametrize(
     ("keys", "is_error", "cause"),
     [
-        ('positive = ["IT"]', True, "Write exact:IT"),
+        ('positive = ["AS"]', True, "Write exact:AS"),
+        ('positive = ["olive oil, palm oil"]', True, "an entry of its own"),
+        ('positive = ["exact:IT; exact:ICT"]', True, "an entry of its own"),
+        ('positive = ["list:x"]\n[lists]\nx = ["rye,oats"]', True, "an entry of its own"),
+        ("positive = ['\"olive oil']", True, "no partner"),
+        ('positive = ["olive oil”"]', True, "no partner"),
+        ('include = "oil - gas"', True, "Lucene ignores a -"),
+        ('include = "oil AND ! gas"', True, "Lucene ignores a !"),
         ('positive = ["?!"]', True, "holds no word"),
         ('positive = ["exact:"]', True, "holds no word"),
         ('include = "oil AND the"', True, '"the" holds only stop words'),
@@ -85,6 +92,26 @@ def test_a_problem_is_found_once(keys, is_error, cause):
     assert problem.is_error == is_error
 
 
-def test_a_lower_case_operator_is_pointed_out():
-    errors = [p.message for p in problems('[wheat]\ninclude = "oil and gas"') if p.is_error]
-    assert errors[0].endswith("If it is an operator, write AND.")
+@pytest.mark.parametrize("language", ["en", "de"])
+@pytest.mark.parametrize("expression", ["olive and oil", "olive Or oil", "oil AND (not olive)"])
+def test_a_lower_case_operator_is_an_error_in_any_language(language, expression):
+    found = problems(f'[wheat]\ninclude = "{expression}"', language)
+    errors = [problem.message for problem in found if problem.is_error]
+    assert "If it is an operator, write " in errors[0]
+
+
+def test_a_word_that_is_spelt_like_an_operator_may_be_a_term():
+    assert problems("[wheat]\ninclude = '(or OR argent) AND \"or\"'", "fr") == []
+
+
+def test_a_slip_that_a_model_was_saved_with_still_matches(matching):
+    assert matching("oil - gas", ["oil", "oil gas"]) == ["oil"]
+
+
+def test_too_many_proximities_are_refused(monkeypatch):
+    rule = "[wheat]\ninclude = '{}'".format(" OR ".join(f'"oil w{n}"~5' for n in range(3000)))
+    (problem,) = problems(rule)
+    assert problem.is_error
+    assert "MLES_MAX_PROXIMITIES" in problem.message
+    monkeypatch.setenv("MLES_MAX_PROXIMITIES", "3000")
+    assert problems(rule) == []

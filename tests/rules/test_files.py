@@ -125,3 +125,16 @@ def test_the_examples_in_the_manual_compile(bench):
     rule_set = parse_rules("\n".join(re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)), "")
     (row,) = bench(rule_set.rules, rule_set.lists).outcomes(["The Super Bowl"])
     assert row["super-bowl"] == (1, 1.0)
+
+
+@pytest.mark.parametrize("line", ["{} = 1", "[{}]", "x = {{ {} = 1 }}"])
+@pytest.mark.parametrize("part", ["a", '"a.#"', " 'a' "])
+def test_an_endless_dotted_key_is_refused(line, part):
+    with pytest.raises(InputError, match=r"r\.toml, line 3: .*MLES_MAX_KEY_PARTS"):
+        parse_rules('note = """\n"""\n' + line.format(".".join([part] * 30_000)), "r.toml")
+
+
+def test_dots_in_strings_and_comments_are_no_key():
+    dots = "a." * 30_000 + "a"
+    text = f"# {dots}\n[a.b]\ninclude = '{dots}'\nnote = '''\n# c\n[{dots}]'''"
+    assert parse_rules(text, "r.toml").rules["a.b"].include == dots

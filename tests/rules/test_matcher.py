@@ -139,7 +139,13 @@ def test_findings_point_at_the_words_and_name_what_is_missing(bench):
         ("th*", ["thin"], ["the", "moth"]),
         ("list:cereals", ["rye", "wheat"], ["durum"]),
         ("C*-algebra: a primer", ["primer on C algebras"], ["primer"]),
-        ("cafe\u0301", ["café", "cafe\u0301"], ["cafe"]),
+        ("cafe\u0301", ["café", "cafe\u0301", "cafe"], ["cave"]),
+        ("C++", ["in C++17", "c++"], ["Vitamin C", "C#"]),
+        ("exact:AT&T", ["AT&amp;T", "<b>AT&T</b>"], ["at&t"]),
+        ("exact:Inflation", ["In\u00adﬂa-\ntion"], ["inflation", "<a href='Inflation'>x</a>"]),
+        ("inflatio*", ["in\u00adﬂa-\ntionary", "&#105;nflation"], ["<style>inflation</style>"]),
+        ("title:oil", ["<html>\n<h1>Oil</h1><p>up"], ["<h1>Up</h1><p>oil"]),
+        ('"oil price"', ["<b>oil</b>&nbsp;<i>price</i>"], ["oil <IBM> price"]),
         ("a|b", ["a|b"], ["a"]),
         ("😀", ["so 😀"], ["so"]),
         ("x\0y \ud800𠮷", ["𠮷 x\0y\ud800"], ["x"]),
@@ -173,9 +179,9 @@ def test_a_text_is_read_only_when_counts_leave_a_question_open(bench):
 
     rules = {
         "a": Rule(positive=("oil",), require="title:oil OR NOT (corn AND bank)"),
-        "b": Rule(include='"super bowl" OR (exact:IT AND bank)', negative=("exact:WHO",)),
+        "b": Rule(include='"super bowl" OR (exact:AS AND bank)', negative=("exact:Who",)),
     }
-    read, texts = [], ["oil corn", "bowl super", "super IT", "bank", "who"]
+    read, texts = [], ["oil corn", "bowl super", "super AS", "bank", "who"]
     bench(rules).outcomes(texts, Watched(texts))
     assert read == [1, 3, 4]
 

@@ -18,6 +18,7 @@ from lucene_mles.errors import JavaError
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis import cleaning, languages
 from lucene_mles.lucene.analysis.chain import Chain, Step, build, step
+from lucene_mles.lucene.analysis.cleaning import Stage
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.analysis.recipe import chain_of, listed_acronyms, stock_analyzer
 from lucene_mles.lucene.analysis.streams import start_lines, term_lines, token_lines
@@ -38,10 +39,10 @@ class Token(NamedTuple):
 
 
 class Analyzer:
-    """Safe to share between threads, and takes no lock. `boundary` is a term that no text has.
+    """Safe to share between threads. `boundary` is a term that no text has.
 
-    It runs `chain` in two stages: `cleaned` for the few texts that need it, and then the rest,
-    which in most languages can be asked about one word at a time.
+    It runs `chain` in two parts: `cleaned` for the few texts that need it, and then the rest,
+    which in most languages can be asked about one word at a time. Neither takes a lock.
     """
 
     def __init__(self, config: IndexConfig) -> None:
@@ -53,7 +54,7 @@ class Analyzer:
             own = languages.LANGUAGES[config.language].char_filters
             self._words = build(replace(self.chain, char_filters=own))
             self._term_lines, self._token_lines = term_lines(), token_lines()
-            self._cleaner = _cleaner() if config.clean_text else None
+            self._cleaners = _cleaners() if config.clean_text else {}
             # Random digits survive every analyser, and no input can hold them in advance.
             self._sentinel = str(secrets.randbits(48) | 1 << 48)
             self.boundary = self._lines(self._sentinel)
@@ -74,25 +75,21 @@ class Analyzer:
         """Lucene's own analyser for the language: the one to search a host's index with."""
         return stock_analyzer(self.config.language)
 
-    def cleaned(self, text: str) -> str:
+    def cleaned(self, text: str, stages: Sequence[Stage] = cleaning.STAGES) -> str:
         """The text as the tokenizer sees it: no markup, and nothing that hides a word."""
-        if not self._cleaner:
-            return text
-        data = text.encode(errors="replace") + b" "
-        return self.clean(text) if cleaning.unclean(data, np.array([len(data) - 1])) else text
-
-    def clean(self, text: str) -> str:
-        """`cleaned` without the quick test."""
-        jvm.attach()
-        assert self._cleaner
-        return self._term_lines(self._cleaner.whole, " " + well_formed(text))[1:-1]
+        if self._cleaners:
+            for stage in stages:
+                if stage.applies_to(text):
+                    jvm.attach()
+                    cleaner = self._cleaners[stage]
+                    text = self._term_lines(cleaner, " " + well_formed(text))[1:-1]
+        return text
 
     def placer(self, text: str) -> Callable[[int, int], Span]:
         """For a text that cleaning changes: from a span in the cleaned text to its own."""
         jvm.attach()
-        assert self._cleaner
         composed, places = _compose(text)
-        lines = self._cleaner.start_lines(self._cleaner.characters, composed)
+        lines = start_lines()(_character_analyzer(), composed)
         starts = np.fromstring(lines, np.int64, sep="\n")[1:]
 
         def place(start: int, end: int) -> Span:
@@ -121,7 +118,17 @@ class Analyzer:
         ]
 
     def terms_of_words(self, words: str) -> list[str]:
-        """For cleaned words that each have a space after them: each one's terms, then `boundary`."""
+        """For words that each have a space after them: each one's terms, then `boundary`.
+
+        Of cleaning, they get only the stage that looks no further than a word.
+        """
+        if self._cleaners and cleaning.SPELLING.applies_to(words):
+            each, is_odd = words.split(" "), cleaning.SPELLING.trigger.search
+            odd = [at for at, word in enumerate(each) if is_odd(word)]
+            cleaned = self.cleaned(" ".join(each[at] for at in odd), [cleaning.SPELLING])
+            for at, word in zip(odd, cleaned.split(" "), strict=True):
+                each[at] = word
+            words = " ".join(each)
         return self._lines(words.replace(" ", f" {self._sentinel} ")).split("\n")
 
     def from_stock(self, terms: Sequence[str]) -> list[str]:
@@ -188,19 +195,15 @@ def analyzer_for(config: IndexConfig) -> Analyzer:
     return Analyzer(config)
 
 
-class _Cleaner(NamedTuple):
-    """Analysers whose tokens are the cleaned text, and each of its characters."""
-
-    whole: JavaObject
-    characters: JavaObject
-    start_lines: Callable[[JavaObject, str], str]
+@cache
+def _cleaners() -> dict[Stage, JavaObject]:
+    """For each stage, an analyser whose one token is the cleaned text."""
+    return {each: build(Chain(each.filters, Step("keyword"))) for each in cleaning.STAGES}
 
 
 @cache
-def _cleaner() -> _Cleaner:
-    tokenizers = Step("keyword"), step("nGram", minGramSize="1", maxGramSize="1")
-    whole, characters = (build(Chain(cleaning.FILTERS, each)) for each in tokenizers)
-    return _Cleaner(whole, characters, start_lines())
+def _character_analyzer() -> JavaObject:
+    return build(Chain(cleaning.FILTERS, step("nGram", minGramSize="1", maxGramSize="1")))
 
 
 def _bare(term: str) -> str:

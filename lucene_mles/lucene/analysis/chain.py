@@ -90,4 +90,9 @@ def _loader_class() -> Any:
             self._class = classes.loadClass(name)
             return self._class
 
+        @java_method("(Ljava/lang/String;Ljava/lang/Class;)Ljava/lang/Object;", name="newInstance")
+        def new_instance(self, name: str, kind: JavaObject) -> JavaObject:
+            self._instance = java(name)()
+            return self._instance
+
     return Loader

@@ -1,7 +1,7 @@
-"""Character filters that make text legible, and the quick test of whether a text needs them.
+"""Character filters that make text legible, in stages that each have a quick test of their need.
 
-They see whole texts, before these are split into words. The patterns are in the syntax that Java
-and Python share, wherever the test uses them too.
+The filters cost more than the rest of an answer, and most texts need none of them. A pattern that a
+test uses too is in the syntax that Java and Python share.
 """
 
 import re
@@ -20,11 +20,8 @@ _ELEMENTS = (
     "option|picture|pre|samp|section|select|small|span|strike|strong|sub|summary|sup|svg|table|"
     "tbody|td|template|textarea|tfoot|th|thead|time|title|tr|tt|ul|var|video|wbr"
 )
-# In capitals, other names are more often share symbols.
-_OLD_ELEMENTS = (
-    "B|BLOCKQUOTE|BODY|BR|CENTER|DIV|EM|H[1-6]|HEAD|HR|HTML|I|LI|OL|P|PRE|SPAN|STRONG|TABLE|TD|"
-    "TH|TITLE|TR|U|UL"
-)
+# In capitals, other names may be share symbols.
+_OLD_ELEMENTS = "BLOCKQUOTE|BODY|BR|CENTER|DIV|H[1-6]|HEAD|HR|HTML|LI|OL|P|TABLE|TD|TH|TR|UL"
 _NAME = r"[a-zA-Z][\w:-]{0,40}+"
 _TAG = "|".join(  # What follows the < of markup, and not of <IBM>, a < b or vector<int>.
     [
@@ -32,82 +29,113 @@ _TAG = "|".join(  # What follows the < of markup, and not of <IBM>, a < b or vec
         rf"{_NAME}(?:\s*+/>|(?:\s++{_NAME}){{1,8}}+\s*+=)",
         rf"(?:{_ELEMENTS})(?:\s++[a-z-]++){{0,8}}+\s*+>",
         rf"(?:[abipqsu]|{_OLD_ELEMENTS})>",
+        rf"({_NAME})>[^<]*+</\1>",
         # Unless it is closed, it is being spoken of, and would swallow the rest of the text.
-        r"(?i:(script|style)(?: async| defer)?>(?:[^<]++|<(?!/?\1[ >]))*+</\1)",
+        r"(?i:(script|style)(?: async| defer)?>(?:[^<]++|<(?!/?\2[ >]))*+</\2)",
         r"!--|!\[CDATA\[|(?i:!doctype|\?xml)",
     ]
 )
 
-# Soft hyphens, zero widths, marks of direction, and emoji's variation selectors and skin tones.
-_INVISIBLE = (
-    "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068"
-    "\u2069\ufe0e\ufe0f\ufeff\U0001f3fb\U0001f3fc\U0001f3fd\U0001f3fe\U0001f3ff"
-)
+BREAK = "\u2027"  # Stands for a hyphen and the end of its line. The tokenizer keeps it in a word.
 _LINE_END = r"[ \t]*+\r?\n[ \t]*+"
-_HIDING = (
-    rf"[-\u2010{_INVISIBLE}](?:(?<=\p{{L}}{{2}}[-\u2010\u00ad]){_LINE_END}(?=\p{{Ll}})"
-    # Two of them part words, in Persian and in the scripts of South-East Asia.
-    r"|(?<![-\u2010])(?<![\u0600-\u06ff]\u200c)(?<![\u0e00-\u109f\u1780-\u17ff]\u200b))"
+
+_SKIN_TONES = "".join(map(chr, range(0x1F3FB, 0x1F400)))
+# Soft hyphens, joiners, marks of direction, and emoji's variation selectors.
+_INVISIBLE = (
+    "\u00ad\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069"
+    "\ufe0e\ufe0f\ufeff"
 )
+# These two do part words, in the scripts of South-East Asia and in Persian.
+_ZERO_WIDTH = r"[\u200b\u200c](?<![\u0e00-\u109f\u1780-\u17ff]\u200b)(?<![\u0600-\u06ff]\u200c)"
 _WIDE = [chr(ord(each) + 0xFEE0) for each in string.ascii_letters + string.digits + "<+#&"]
 _PLAIN = {each: unicodedata.normalize("NFKC", each) for each in [*_WIDE, *"ﬀﬁﬂﬃﬄﬅﬆĳĲ"]}
+_PLAIN |= dict.fromkeys([*_INVISIBLE, *_SKIN_TONES, f"\u00ad{BREAK}"], "")
+
 
 # The tokenizer drops signs, so one that is part of a name becomes a letter that looks like it.
-PLUS, SHARP, AND, DOT = "\u1429", "\u2d4c", "\ua778", "\ua4f8"
+_PLUS, _SHARP, _AND, _DOT = "\u1429", "\u2d4c", "\ua778", "\ua4f8"
 _ALONE = r"(?<![\p{L}\p{N}])"
 _SIGNS = {
-    r"\+(?<=[A-Za-z]\+)\+(?![+\p{L}])\d*+": PLUS * 2,  # C++, and C++17.
-    rf"\+(?<={_ALONE}[A-Z]\+)(?![+\p{{L}}\p{{N}}])": PLUS,  # A+
-    rf"#(?<={_ALONE}[A-Za-z]#)(?!\p{{L}})\d{{0,2}}+(?!\d)": SHARP,  # C#
-    rf"&(?<={_ALONE}[A-Za-z]{{1,2}}&)(?=[A-Za-z]{{1,2}}(?!\p{{L}}))": AND,  # AT&T
-    r"\.(?<![\p{L}\p{N}.]\.)(?=(?i:net)(?!\p{L}))": DOT,  # .NET
+    r"\+(?<=[A-Za-z]\+)\+(?![+\p{L}])\d*+": _PLUS * 2,  # C++, and C++17.
+    rf"\+(?<={_ALONE}[A-Z]\+)(?![+\p{{L}}\p{{N}}])": _PLUS,  # A+
+    rf"#(?<={_ALONE}[A-Za-z]#)(?!\p{{L}})\d{{0,2}}+(?!\d)": _SHARP,  # C#
+    rf"&(?<={_ALONE}[A-Za-z]{{1,2}}&)(?=[A-Za-z]{{1,2}}(?!\p{{L}}))": _AND,  # AT&T
+    r"\.(?<![\p{L}\p{N}.]\.)(?=(?i:net)(?!\p{L}))": _DOT,  # .NET
 }
+
+
+class Stage:
+    """The filters change no text in which no trigger is found."""
+
+    def __init__(self, filters: tuple[Step, ...], triggers: list[str]) -> None:
+        self.filters = filters
+        self.trigger = re.compile("|".join(triggers), re.ASCII)
+        self._each = [re.compile(trigger, re.ASCII) for trigger in triggers]
+        self._each_for_ascii = [each for each in self._each if each.pattern.isascii()]
+
+    def applies_to(self, text: str) -> bool:
+        if len(text) < 60:
+            return bool(self.trigger.search(text))
+        # A pattern that begins with one character is searched for ten times as fast.
+        return any(p.search(text) for p in (self._each_for_ascii if text.isascii() else self._each))
 
 
 def _replacing(pattern: str, replacement: str) -> Step:
     return step("patternReplace", pattern=pattern, replacement=replacement)
 
 
-FILTERS = (
-    _replacing(f"<(?!{_TAG})", "\uff1c"),  # Out of the stripper's sight, until the mapping.
-    Step("htmlStrip"),
-    _replacing(_HIDING, ""),
-    step("mapping", mapping=[f'"{each}" => "{plain}"' for each, plain in _PLAIN.items()]),
-    *(_replacing(pattern, letters) for pattern, letters in _SIGNS.items()),
+MARKUP = Stage(
+    # A < that opens no tag is out of the stripper's sight, until the mapping puts it back.
+    (_replacing(f"<(?!{_TAG})", "\uff1c"), Step("htmlStrip")),
+    [f"<(?:{_TAG})", r"&(?:#|\w{1,32}+(?:;|\Z))"],
 )
+HYPHENS = Stage(
+    (
+        _replacing(
+            rf"(?:[-\u2010]|(\u00ad))(?<=\p{{L}}{{2}}.){_LINE_END}(?=\p{{Ll}})", f"$1{BREAK}"
+        ),
+    ),
+    [f"{hyphen}{_LINE_END}[^\\0-`]" for hyphen in (r"-(?<=[^\0-@]-)", "\u2010", "\u00ad")],
+)
+# The hyphen may be the typesetter's, in infla-tion, or the writer's, in oil-producing. So the parts
+# are terms as well as the whole.
+BREAK_FILTERS = (
+    step("patternCaptureGroup", pattern=f"(?:^(?=.*{BREAK})|{BREAK})([^{BREAK}]{{3,}})"),
+    _replacing(BREAK, ""),
+)
+# Unlike those above, this stage looks no further than the word, and makes no whitespace.
+SPELLING = Stage(
+    (
+        _replacing(_ZERO_WIDTH, ""),
+        step("mapping", mapping=[f'"{each}" => "{plain}"' for each, plain in _PLAIN.items()]),
+        *(_replacing(pattern, letters) for pattern, letters in _SIGNS.items()),
+    ),
+    [
+        *(r"\+", "#", "&", r"\.(?<![A-Za-z]\.)(?i:net)", f"[{_SKIN_TONES}]"),
+        # Without the skin tones, this set is a table, which is far quicker.
+        f"[\u200b\u200c{''.join(key[0] for key in _PLAIN if key not in _SKIN_TONES)}]",
+    ],
+)
+STAGES = MARKUP, HYPHENS, SPELLING
+FILTERS = tuple(each for stage in STAGES for each in stage.filters)
 
 # One character of a cleaned text, as it was written.
 WRITTEN = re.compile(r"(?s)(?:&#?\w{1,32};|.)[\u0300-\u036f\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]*")
 
-_ODD = [each.encode() for each in (*_INVISIBLE, *_PLAIN)]
-_LETTERS, _BLANKS = string.ascii_letters.encode(), b" \t\r\n"
-# Wherever a filter may act, in UTF-8: the first byte, the bytes that may follow it, and the rest.
-_TRIGGERS = [
-    (b"<", _LETTERS + b"/!?", f"(?:{_TAG})".encode()),
-    (b"&", _LETTERS + b"#", rb"(?:#|\w{1,32}+;|\w{2,32}+(?!\S)|(?<=[A-Za-z]&)[A-Za-z]{1,2}+(?![A-Za-z]))"),
-    (b"-", _BLANKS, rf"(?<=[A-Za-z\x80-\xff]-){_LINE_END}[a-z\x80-\xff]".encode()),
-    (b"+", range(256), rb"(?:(?<=[A-Za-z]\+)\+|(?<=(?<![A-Za-z])[A-Z]\+))"),
-    (b"#", range(256), rb"(?<=(?<![A-Za-z])[A-Za-z]#)"),
-    (b".", b"Nn", rb"(?<![A-Za-z]\.)(?i:net)"),
-    (b"\xe2", b"\x80", rb"\x80\x90" + _LINE_END.encode()),
-    *((each[:1], each[1:2], re.escape(each[1:])) for each in _ODD),
-]  # fmt: skip
+# The triggers of the first two stages for UTF-8, and the pairs of bytes that they can begin with.
+_TRIGGER = re.compile(f"{MARKUP.trigger.pattern}|{HYPHENS.trigger.pattern}".encode())
 _PAIRS = np.zeros((256, 256), np.bool_)
-for _first, _seconds, _ in _TRIGGERS:
-    _PAIRS[_first[0], list(_seconds)] = True
-_CONFIRMATIONS = {
-    first[0]: re.compile(b"|".join(rest for byte, _, rest in _TRIGGERS if byte == first)).match
-    for first in dict.fromkeys(first for first, _, _ in _TRIGGERS)
-}
+_PAIRS[np.ix_(list(b"<&"), list(f"{string.ascii_letters}{string.digits}/!?#".encode()))] = True
+_PAIRS[ord("-"), list(b" \t\r\n")] = _PAIRS[0xC2, 0xAD] = _PAIRS[0xE2, 0x80] = True
 
 
-def unclean(data: bytes, lengths: np.ndarray) -> list[int]:
-    """Which texts the filters may change. They lie in `data`, with one space after each."""
+def needed_whole(data: bytes, lengths: np.ndarray) -> list[int]:
+    """The texts that trigger `MARKUP` or `HYPHENS`. In `data`, each has one space after it."""
     found: list[int] = []
     at = 0
     while len(suspects := _suspects(data, lengths, _PAIRS, at)):
         for text, at, end in suspects.tolist():
-            if (not found or found[-1] != text) and _CONFIRMATIONS[data[at]](data, at + 1, end):
+            if (not found or found[-1] != text) and _TRIGGER.match(data, at, end):
                 found.append(text)
         if len(suspects) < _MOST_SUSPECTS:
             break

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from lucene_mles.core import limits
 from lucene_mles.core.shipped import shipped_file
+from lucene_mles.core.toml import parse_toml
 from lucene_mles.errors import InputError
 from lucene_mles.lucene.analysis import languages
 
@@ -51,9 +53,13 @@ def load_config(
     """A configuration by shipped name or file, with its language overridden if one is given."""
     if not isinstance(config, IndexConfig):
         file = shipped_file("index_config", config)
+        limits.CONFIG_FILE.check(file.stat().st_size, str(file))
         try:
-            config = msgspec.toml.decode(file.read_text("utf-8-sig"), type=IndexConfig)
-        except (msgspec.DecodeError, UnicodeError) as error:
+            keys = parse_toml(file.read_text("utf-8-sig"), str(file))
+            config = msgspec.convert(keys, IndexConfig)
+        except InputError:
+            raise
+        except (ValueError, msgspec.ValidationError) as error:
             raise InputError(f"{file}: {error}") from error
     if language is None:
         return config

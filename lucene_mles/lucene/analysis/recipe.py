@@ -44,6 +44,7 @@ def _filters(config: IndexConfig) -> Iterator[Step]:
         "krovetz": (*own[:-1], Step("kStem")),
         "none": _UNSTEMMED if FOLD in own else _UNSTEMMED[:-1],
     }[config.stemmer]
+    yield from cleaning.BREAK_FILTERS if config.clean_text else ()
     for each in steps:
         if each == ACRONYMS:
             yield from acronyms.filters(listed_acronyms(config)) * (config.acronyms is not False)
@@ -67,9 +68,13 @@ def _stop_words(config: IndexConfig) -> list[str]:
     if config.stop_words is not True:
         return [well_formed(word) for word in config.stop_words or () if word.split() == [word]]
     stock = stock_analyzer(config.language)
-    listed = stock.getStopwordSet().toString()[1:-1] if hasattr(stock, "getStopwordSet") else ""
+    if not hasattr(stock, "getStopwordSet"):
+        return []
+    listed = stock.getStopwordSet()
     kept = LANGUAGES[config.language].negations.split() if config.keep_negations else []
-    return sorted(set(listed.split(", ")) - {"", *kept})
+    # Some lists hold stray comments, whose own commas would make words of their pieces.
+    words = set(listed.toString()[1:-1].split(", ")).difference(kept)
+    return sorted(word for word in words if word.split() == [word] and listed.contains(word))
 
 
 @jvm.exclusive()

@@ -11,7 +11,7 @@ from lucene_mles.core.documents import Document, Text, text_of
 from lucene_mles.core.ragged import offsets
 from lucene_mles.errors import JavaError
 from lucene_mles.lucene.analysis.analyzer import Analyzer
-from lucene_mles.lucene.analysis.cleaning import unclean
+from lucene_mles.lucene.analysis.cleaning import HYPHENS, MARKUP, needed_whole
 from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary, title_of
 from lucene_mles.lucene.analysis.word_kernels import PADDING, add_terms, count_terms, intern_words
 
@@ -68,10 +68,10 @@ class WordTable:
         if not self._analyzer.is_word_local:
             return self._count_whole(texts)
         data, sizes = _joined(texts)
-        if self._analyzer.config.clean_text and (rows := unclean(data, sizes[0])):
+        if self._analyzer.config.clean_text and (rows := needed_whole(data, sizes[0])):
             texts = list(texts)
             for row in rows:
-                texts[row] = _by_field(self._analyzer.clean, texts[row])
+                texts[row] = _by_field(self._without_markup, texts[row])
             data, sizes = _joined(texts)
         analysed = self._known
         words, ends = self._intern(data, sizes)
@@ -94,6 +94,9 @@ class WordTable:
             for term in terms
         ]
         return np.array(numbers, np.int32)
+
+    def _without_markup(self, text: str) -> str:
+        return self._analyzer.cleaned(text, (MARKUP, HYPHENS))
 
     def _intern(self, joined: bytes, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         data = np.frombuffer(joined, np.uint8)

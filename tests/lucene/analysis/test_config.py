@@ -39,12 +39,21 @@ def test_the_default_file_states_the_defaults():
 
 def test_a_regional_language_code_finds_its_analyser():
     assert load_config(language="es_MX").language == "es"
+    assert load_config(language="nb").language == load_config(language="nn-NO").language == "no"
     assert load_config(language="pt-BR").language == "pt-br"
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("stemer = 1", "stemer"), ("query_size = 0", "query_size"), ("language = 'xx'", '"xx"')],
+    [
+        ("stemer = 1", "stemer"),
+        ("query_size = 0", "query_size"),
+        ("language = 'xx'", '"xx"'),
+        ("acronyms = ['pet']", "capital letters"),
+        ("language = ", "Invalid value"),
+        pytest.param("a." * 30_000 + "a = 1", "line 1.*MLES_MAX_KEY_PARTS", id="dotted"),
+        pytest.param("a = " + "[" * 30_000, "too deep", id="nested"),
+    ],
 )
 def test_a_bad_configuration_names_its_file_and_cause(tmp_path, text, cause):
     file = tmp_path / "mine.toml"

@@ -1,29 +1,42 @@
 from collections import Counter
 
 import pytest
-from hypothesis import example, given
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
+from lucene_mles.core.documents import Document, well_formed
 from lucene_mles.lucene.analysis import word_table
 from lucene_mles.lucene.analysis.analyzer import analyzer_for
-from lucene_mles.lucene.analysis.config import IndexConfig, load_config
+from lucene_mles.lucene.analysis.cleaning import HYPHENS, MARKUP, SPELLING
+from lucene_mles.lucene.analysis.config import FORMAT_1_ANALYSIS, IndexConfig, load_config
 from lucene_mles.lucene.analysis.counter import TermCounter
+from lucene_mles.lucene.analysis.streams import term_lines
 from lucene_mles.lucene.analysis.terms import TermDictionary, title_of
 from lucene_mles.lucene.analysis.word_table import Words, WordTable
 
 PIECES = st.sampled_from(
     "the|Running|l'été|U.S.|3,000.5|a|b|Häuser|東京都|に住む|𠮷|😀|👩‍👩‍👧|İı|книги|كتاب|e\u0301|\u0301"
-    "|\ufeff|\ufffe|\0|\ud800| | |\n|\r\n|\t|\x0b|\u00a0|\u200d|'s|_|-".split("|")
+    "|\ufeff|\ufffe|\0|\ud800| | |\n|\r\n|\t|\x0b|\u00a0|\u200d|'s|_|-"
+    "|<p>|</p>|<b>|</b>|<IBM>|<|>|<a href=|<script>|</script>|<!--|-->|&|&amp|&lt;|&eacute;|&#173;|;"
+    "|infla-\n|tion|\u00ad|\u2010|\u200b|\u200c|ﬂ|Ｃ|＋|＜|👍🏾|C|+|++|#|.|NET|IT|ก".split("|")
 )
 TEXTS = st.lists(PIECES | st.text(max_size=6), max_size=30).map("".join)
 CONFIGS = [
     *(IndexConfig(language=code) for code in ["en", "fr", "de", "ru", "ar", "tr", "zh", "ja"]),
     IndexConfig(word_pairs=True),
+    IndexConfig(**FORMAT_1_ANALYSIS),
 ]
 
 
 def new_table(config=None):
     return WordTable(analyzer_for(config or IndexConfig()), TermDictionary(), Words.empty())
+
+
+def lucenes_terms(analyzer, text):
+    """By the whole chain in one go, with no quick test. Lucene has no filter that composes."""
+    cleaned = analyzer.cleaned(well_formed(text))
+    assume(well_formed(cleaned) == cleaned)
+    return term_lines()(analyzer.lucene, " " + well_formed(text)).split("\n")[:-1]
 
 
 def named_rows(table, texts):
@@ -34,13 +47,15 @@ def named_rows(table, texts):
 
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda c: c.language + "+pairs" * c.word_pairs)
+@settings(max_examples=100)
 @given(texts=st.lists(TEXTS, max_size=4))
 @example(texts=["x" * 10_000 + " y", "", "a|b\nabcdefgh abcdefghi abcdefghj abcdefgh"])
 def test_counts_equal_lucenes_analysis_of_the_whole_text(config, texts):
     analyzer = analyzer_for(config)
     for text, row in zip(texts, named_rows(new_table(config), texts), strict=True):
-        title = set(analyzer.terms(title_of(text)))
-        expected = Counter(analyzer.terms(text)).items()
+        title = title_of(analyzer.cleaned(text, [MARKUP, HYPHENS]))
+        title = set(analyzer.terms_of_cleaned(analyzer.cleaned(title, [SPELLING])))
+        expected = Counter(lucenes_terms(analyzer, text)).items()
         assert row == [(term, count, term in title) for term, count in expected]
 
 
@@ -49,7 +64,7 @@ def test_counts_equal_lucenes_analysis_of_the_whole_text(config, texts):
 def test_tokens_are_lucenes_terms_and_lie_inside_the_text(config, text):
     analyzer = analyzer_for(config)
     tokens = analyzer.tokens(text)
-    assert [token.term for token in tokens] == analyzer.terms(text)
+    assert [token.term for token in tokens] == analyzer.terms(text) == lucenes_terms(analyzer, text)
     assert all(0 <= token.start <= token.end <= len(text) for token in tokens)
 
 
@@ -58,6 +73,52 @@ def test_tokens_point_at_the_words_as_written_and_leave_gaps_for_stop_words():
     tokens = analyzer_for(IndexConfig()).tokens(text)
     assert [text[t.start : t.end] for t in tokens] == ["😀", "Cafe\u0301s", "𠮷", "exports"]
     assert [t.position for t in tokens] == [0, 1, 4, 5]
+
+
+DISGUISES = st.sampled_from(
+    ["{}{}", "{}\u00ad{}", "{}\u200b{}", "{}\u00ad\r\n {}", "{}<b></b>{}", "{}&shy;{}"]
+)
+SPELLINGS = st.sampled_from(
+    [("in", "ﬂation"), ("ｉｎ", "flatioｎ"), ("&#105;n", "flatio&#110;"), ("i\u0301n", "flation")]
+)
+GAPS = st.sampled_from(
+    [
+        " ",
+        " 😀 ",
+        "</b> <i>",
+        "<p class='x'>",
+        "&nbsp;",
+        " <script>x</script> ",
+        " C++17 ",
+        " <IBM> ",
+    ]
+)
+
+
+@settings(max_examples=200)
+@given(parts=st.lists(st.tuples(GAPS, DISGUISES, SPELLINGS), max_size=5), last=GAPS)
+def test_spans_are_the_very_characters_that_were_written(parts, last):
+    text, spans = "", []
+    for gap, disguise, halves in parts:
+        word = disguise.format(*halves)
+        text += gap + word
+        spans.append((len(text) - len(word), len(text)))
+    tokens = analyzer_for(IndexConfig()).tokens(text + last)
+    assert [(token.start, token.end) for token in tokens if token.term == "inflat"] == spans
+
+
+def test_a_page_of_many_tags_does_not_hide_the_next_text():
+    texts = ["<IBM> " * 600 + "<div>oil", "<div>" * 600, "<IBM> " * 256, "<div>gas"]
+    rows = named_rows(new_table(), texts)
+    assert [[term for term, *_ in row] for row in rows] == [["ibm", "oil"], [], ["ibm"], ["ga"]]
+
+
+def test_each_field_is_cleaned_alone():
+    document = Document("1", "gas <!-- x -->", title="<b>Oil</b> price-", fields={"a": "ﬂat"})
+    (row,) = named_rows(new_table(), [document])
+    assert row == [("oil", 1, True), ("price", 1, True), ("flat", 1, False), ("ga", 1, False)]
+    tokens = analyzer_for(IndexConfig()).tokens(document)
+    assert [document.text[t.start : t.end] for t in tokens] == ["Oil", "price", "ﬂat", "gas"]
 
 
 def test_a_table_grows_without_losing_words():
