@@ -52,7 +52,9 @@ class Analyzer:
         try:
             self.chain = chain_of(config)
             own = languages.LANGUAGES[config.language].char_filters
-            self._words = build(replace(self.chain, char_filters=own))
+            rest = replace(self.chain, char_filters=own)
+            lean = tuple(each for each in rest.token_filters if each not in cleaning.BREAK_FILTERS)
+            self._rest, self._lean = build(rest), build(replace(rest, token_filters=lean))
             self._term_lines, self._token_lines = term_lines(), token_lines()
             self._cleaners = _cleaners() if config.clean_text else {}
             # Random digits survive every analyser, and no input can hold them in advance.
@@ -178,15 +180,19 @@ class Analyzer:
     def tokens_of_cleaned(self, text: str) -> list[Token]:
         jvm.attach()
         composed, places = _compose(text)
-        lines = self._token_lines(self._words, composed).split("\n")
+        lines = self._token_lines(self._for(text), composed).split("\n")
         starts, ends = ([places[int(at)] for at in lines[column::4]] for column in (1, 2))
         positions = list(accumulate(map(int, lines[3::4]), initial=-1))[1:]
         return list(map(Token._make, zip(lines[:-1:4], starts, ends, positions, strict=True)))
 
+    def _for(self, text: str) -> JavaObject:
+        """The filters for broken words would double the cost of all others."""
+        return self._rest if cleaning.BREAK in text else self._lean
+
     def _lines(self, text: str) -> str:
         jvm.attach()
         # The space keeps pyjnius from taking a leading U+FEFF or U+FFFE for a byte-order mark.
-        return self._term_lines(self._words, " " + well_formed(text))[:-1]
+        return self._term_lines(self._for(text), " " + well_formed(text))[:-1]
 
 
 @cache

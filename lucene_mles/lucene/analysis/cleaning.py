@@ -132,8 +132,8 @@ _PAIRS[ord("-"), list(b" \t\r\n")] = _PAIRS[0xC2, 0xAD] = _PAIRS[0xE2, 0x80] = T
 def needed_whole(data: bytes, lengths: np.ndarray) -> list[int]:
     """The texts that trigger `MARKUP` or `HYPHENS`. In `data`, each has one space after it."""
     found: list[int] = []
-    at = 0
-    while len(suspects := _suspects(data, lengths, _PAIRS, at)):
+    at, array = 0, np.frombuffer(data, np.uint8)
+    while len(suspects := _suspects(array, lengths, _PAIRS, at)):
         for text, at, end in suspects.tolist():
             if (not found or found[-1] != text) and _TRIGGER.match(data, at, end):
                 found.append(text)
@@ -147,7 +147,7 @@ _MOST_SUSPECTS = 256  # At a time, so that the rest of a page of tags is never l
 
 
 @kernel
-def _suspects(data: bytes, lengths: np.ndarray, pairs: np.ndarray, since: int) -> np.ndarray:
+def _suspects(data: np.ndarray, lengths: np.ndarray, pairs: np.ndarray, since: int) -> np.ndarray:
     """Rows of text, place and end of the text, for each pair of bytes that is in `pairs`."""
     rows, count, start = np.empty((_MOST_SUSPECTS, 3), np.int64), 0, 0
     for text in range(len(lengths)):
