@@ -1,12 +1,12 @@
-"""A model's Lucene analyser, called in bulk: a JNI call costs as much as analysing 100 words."""
+"""A model's Lucene analyser, called in bulk: a JNI call costs as much as many words."""
 
 import re
 import secrets
 import threading
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -125,13 +125,14 @@ class Analyzer:
         Of cleaning, they get only the stage that looks no further than a word.
         """
         if self._cleaners and cleaning.SPELLING.applies_to(words):
-            each, is_odd = words.split(" "), cleaning.SPELLING.trigger.search
-            odd = [at for at, word in enumerate(each) if is_odd(word)]
-            cleaned = self.cleaned(" ".join(each[at] for at in odd), [cleaning.SPELLING])
-            for at, word in zip(odd, cleaned.split(" "), strict=True):
-                each[at] = word
-            words = " ".join(each)
-        return self._lines(words.replace(" ", f" {self._sentinel} ")).split("\n")
+            runs = _apart(words, cleaning.SPELLING.places(words))
+            runs[1::2] = self.cleaned(" ".join(runs[1::2]), [cleaning.SPELLING]).split(" ")
+            words = "".join(runs)
+        words = words.replace(" ", f" {self._sentinel} ")
+        if cleaning.BREAK not in words:
+            return self._lines(words).split("\n")
+        runs = _apart(words, (found.start() for found in re.finditer(cleaning.BREAK, words)))
+        return [term for run in runs for term in self.terms_of_cleaned(run)]
 
     def from_stock(self, terms: Sequence[str]) -> list[str]:
         """Our spelling of each term from a host's index. Only dots and accents make it differ."""
@@ -210,6 +211,15 @@ def _cleaners() -> dict[Stage, JavaObject]:
 @cache
 def _character_analyzer() -> JavaObject:
     return build(Chain(cleaning.FILTERS, step("nGram", minGramSize="1", maxGramSize="1")))
+
+
+def _apart(words: str, places: Iterable[int]) -> list[str]:
+    """In pieces, of which every second is a word that holds one of the ascending places."""
+    edges = [0]
+    for place in places:
+        if place >= edges[-1]:
+            edges += words.rfind(" ", 0, place) + 1, words.index(" ", place)
+    return [words[start:end] for start, end in pairwise([*edges, len(words)])]
 
 
 def _bare(term: str) -> str:

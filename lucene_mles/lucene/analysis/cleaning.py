@@ -76,8 +76,16 @@ class Stage:
     def applies_to(self, text: str) -> bool:
         if len(text) < 60:
             return bool(self.trigger.search(text))
-        # A pattern that begins with one character is searched for ten times as fast.
-        return any(p.search(text) for p in (self._each_for_ascii if text.isascii() else self._each))
+        return any(pattern.search(text) for pattern in self._patterns(text))
+
+    def places(self, text: str) -> list[int]:
+        return sorted(
+            at.start() for pattern in self._patterns(text) for at in pattern.finditer(text)
+        )
+
+    def _patterns(self, text: str) -> list[re.Pattern[str]]:
+        """A pattern that begins with one character is searched for ten times as fast."""
+        return self._each_for_ascii if text.isascii() else self._each
 
 
 def _replacing(pattern: str, replacement: str) -> Step:

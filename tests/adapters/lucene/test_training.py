@@ -68,7 +68,8 @@ def test_term_vectors_train_the_model_that_the_text_would(mles, news, tmp_path):
     ran = mles("train", tmp_path / "a", "--index", index, "--labels", tmp_path / "labels.jsonl")
     assert "6 categories from 60 examples" in ran.err
     assert "another analyser" not in ran.err
-    with Categorizer.open(tmp_path / "a") as a, Categorizer.train(tmp_path / "b", untitled) as b:
+    b = Categorizer.train(tmp_path / "b", untitled, config=IndexConfig(keep_negations=False))
+    with Categorizer.open(tmp_path / "a") as a, b:  # The index has lost its "no" and "not".
         text = "Storms delay the wheat harvest"
         assert a.raw_scores(text, method="knn") == pytest.approx(b.raw_scores(text, method="knn"))
         assert a.classify(text, top=1)[0].id in ("farming", "weather")

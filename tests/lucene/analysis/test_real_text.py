@@ -170,7 +170,7 @@ def test_a_vocabulary_in_capitals_has_no_acronyms(train, tmp_path):
 
 
 def test_a_script_that_the_analyser_cannot_split_is_refused(train):
-    with pytest.raises(InputError, match='Thai.*`language="th"`'):
+    with pytest.raises(InputError, match=r'Thai.*`language="th"`'):
         train("thai")
 
 
@@ -189,5 +189,5 @@ def test_norwegian_names_serve_a_norwegian_model(train, language):
 
 
 def test_a_vocabulary_with_no_name_in_the_models_language_is_refused(train):
-    with pytest.raises(InputError, match='no name.*"en".*`language="nb"`'):
+    with pytest.raises(InputError, match=r'no name.*"en".*`language="nb"`'):
         train(vocab="vocab-norwegian/vocab.ttl")

@@ -17,8 +17,8 @@ from lucene_mles.lucene.analysis.word_table import Words, WordTable
 PIECES = st.sampled_from(
     "the|Running|l'été|U.S.|3,000.5|a|b|Häuser|東京都|に住む|𠮷|😀|👩‍👩‍👧|İı|книги|كتاب|e\u0301|\u0301"
     "|\ufeff|\ufffe|\0|\ud800| | |\n|\r\n|\t|\x0b|\u00a0|\u200d|'s|_|-"
-    "|<p>|</p>|<b>|</b>|<IBM>|<|>|<a href=|<script>|</script>|<!--|-->|&|&amp|&lt;|&eacute;|&#173;|;"
-    "|infla-\n|tion|\u00ad|\u2010|\u200b|\u200c|ﬂ|Ｃ|＋|＜|👍🏾|C|+|++|#|.|NET|IT|ก".split("|")
+    "|<p>|</p>|<b>|</b>|<IBM>|<|>|<a href=|<script>|</script>|<!--|-->|&|&amp|&lt;|&eacute;|&#173;"
+    "|;|infla-\n|tion|\u00ad|\u2010|\u200b|\u200c|ﬂ|Ｃ|＋|＜|👍🏾|C|+|++|#|.|NET|IT|ก".split("|")
 )
 TEXTS = st.lists(PIECES | st.text(max_size=6), max_size=30).map("".join)
 CONFIGS = [
