@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from lucene_mles.cli.parameters import (
     Config,
     FirstRules,
+    LabelReading,
     Language,
     LinkDirection,
     LinkModelToFit,
@@ -21,17 +22,15 @@ from lucene_mles.cli.parameters import (
     open_model,
     with_reading,
 )
-from lucene_mles.cli.terminal import counted, progress_shown, say
+from lucene_mles.cli.summary import summarise
+from lucene_mles.cli.terminal import progress_shown
+from lucene_mles.core.options import NO_LABEL_MEANINGS
 from lucene_mles.errors import InputError
-
-if TYPE_CHECKING:
-    from lucene_mles.categorizer import Categorizer
-    from lucene_mles.evidence.links.graph import Links
 
 
 @with_reading
 def train(
-    reading: Reading,
+    reading: LabelReading,
     model: Model,
     corpora: Annotated[
         list[str] | None,
@@ -50,11 +49,19 @@ def train(
     links_file: LinksFile = None,
     link_model: LinkModelToFit = None,
     link_direction: LinkDirection = "in",
+    no_label: Annotated[
+        str,
+        Option(metavar="|".join(NO_LABEL_MEANINGS), help="What a document without a label is."),
+    ] = "auto",
     overwrite: Overwrite = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show how the input is understood, and write nothing.")
+    ] = False,
 ) -> None:
     """Train a model on labelled documents from files or an index, a vocabulary, or both."""
-    from lucene_mles.categorizer import Categorizer
+    from lucene_mles.core.vocabulary import Vocabulary
     from lucene_mles.lucene.analysis.config import load_config
+    from lucene_mles.readers.categories import Categories
     from lucene_mles.readers.vocabularies import read_vocabulary
 
     if not corpora and not index and not vocab:
@@ -64,7 +71,11 @@ def train(
     if index and index.resolve() == model.resolve():
         raise InputError(f"{model}: the model needs a directory of its own, apart from the index.")
     settings, links = load_config(config, language), reading.links(links_file)
-    documents: Iterable[Any] = reading.corpus(corpora or [], need_labels=True)
+    vocabulary = (
+        read_vocabulary(vocab, settings.language, reading.encoding) if vocab else Vocabulary()
+    )
+    corpus = reading.corpus(corpora or [], need_labels=True)
+    documents: Iterable[Any] = corpus
     if index:
         from lucene_mles.adapters.lucene import read_index
 
@@ -75,17 +86,28 @@ def train(
             encoding=reading.encoding,
             config=settings,
         )
-        documents = chain(stored, documents)
+        documents = Categories(vocabulary).applied(chain(stored, corpus), columns=corpus.columns)
+    if dry_run:
+        from lucene_mles.cli.dry_run import show_corpus, show_vocabulary
+
+        if vocab:
+            show_vocabulary(str(vocab), vocabulary, settings.language)
+        if corpora or index:
+            show_corpus(corpus, documents, vocabulary, settings.language)
+        return
+    from lucene_mles.categorizer import Categorizer
+
     with progress_shown() as progress:
         trained = Categorizer.train(
             model,
             documents,
             config=settings,
             rules=rules,
-            vocab=read_vocabulary(vocab, settings.language, reading.encoding) if vocab else None,
+            vocab=vocabulary,
             links=links,
             link_model=link_model,
             link_direction=link_direction,
+            no_label=no_label,
             overwrite=overwrite,
             progress=progress,
         )
@@ -109,21 +131,3 @@ def refit(
                 links=links, link_model=link_model, link_direction=link_direction, progress=progress
             )
         summarise(opened, links)
-
-
-def summarise(model: "Categorizer", links: "Links | None") -> None:
-    info = model.info()
-    if links is not None:
-        say(f"{links.origin}: {links.count(model.commit.examples.slots)}.")
-    if gain := info.link_models.get("blend+neighbours"):
-        figures = f"micro-F1 {gain.text_f1:.3f} without links, {gain.linked_f1:.3f} with"
-        verdict = (
-            "Links help"
-            if gain.used
-            else "Links show no sure gain, so blend will use the text alone"
-        )
-        say(f"{verdict} (cross-validated {figures}).")
-    say(
-        f"{model.path}: {counted(info.categories, 'category', 'categories')} "
-        f"from {counted(info.examples, 'example')}."
-    )

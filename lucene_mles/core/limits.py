@@ -31,6 +31,7 @@ class Limit(NamedTuple):
 DOCUMENT = Limit("MLES_MAX_DOCUMENT", 20_000_000, "characters in one document")
 LINE = Limit("MLES_MAX_LINE", 64_000_000, "bytes in one line")
 CATEGORIES = Limit("MLES_MAX_CATEGORIES", 500_000, "categories")
+DEPTH = Limit("MLES_MAX_DEPTH", 100, "levels in a hierarchy")
 RULE_TERMS = Limit("MLES_MAX_RULE_TERMS", 20_000, "terms in one rule")
 PROXIMITIES = Limit("MLES_MAX_PROXIMITIES", 300, "phrases with ~ in one rule")
 KEY_PARTS = Limit("MLES_MAX_KEY_PARTS", 32, "dotted parts in one TOML key")
