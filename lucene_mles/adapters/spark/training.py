@@ -19,8 +19,9 @@ from lucene_mles.lucene.analysis.analyzer import analyzer_for
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
 from lucene_mles.lucene.analysis.terms import TermDictionary
 from lucene_mles.lucene.analysis.word_table import Words, WordTable
+from lucene_mles.model.concepts import with_acronyms
 from lucene_mles.model.examples import AnalysedBatch
-from lucene_mles.model.inputs import Location
+from lucene_mles.model.inputs import Location, vocabulary_of
 from lucene_mles.readers.fields import Columns
 
 DOCUMENTS_AT_ONCE = 10_000
@@ -41,6 +42,8 @@ def train_dataframe(
     Without `keep_texts`, only ids, labels and term counts reach the driver and the model.
     """
     settings = load_config(config, language)
+    options["vocab"] = vocabulary_of(options.get("vocab"), settings.language)
+    settings = with_acronyms(settings, options["vocab"])  # The executors must analyse alike.
     records = frame.select(record_column(frame, columns, need_labels=True))
 
     def count(parts: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
