@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lucene_mles import Categorizer
 
 DATA = Path(os.environ.get("MLES_DATA", "../shared/data"))
+ENCODER = "Xenova/all-MiniLM-L6-v2"
 RESULTS = Path(__file__).parent / "results"
 
 

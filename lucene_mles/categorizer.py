@@ -1,5 +1,7 @@
 """The Python interface: train, open, categorise, explain, evaluate and edit a model."""
 
+from os import PathLike
+from lucene_mles.readers.corpus import read_corpus
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
@@ -14,6 +16,7 @@ from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError
 from lucene_mles.evaluation.comparison import Comparison, compare
 from lucene_mles.evaluation.evaluation import Evaluation
+from lucene_mles.evidence.encoder.runtime import identify
 from lucene_mles.evidence.links.bayesian.export import to_pgmpy
 from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
@@ -84,6 +87,8 @@ class Categorizer:
         links: LinkSource | None = None,
         link_model: str | None = None,
         link_direction: str = "in",
+        encoder: Location | None = None,
+        unlabelled: Location | Iterable[Text] = (),
         no_label: str = "auto",
         overwrite: bool = False,
         progress: Progress = no_progress,
@@ -99,9 +104,20 @@ class Categorizer:
         plan = link_plan_of(links, link_model, link_direction)
         examples = documents_of(documents, vocabulary)
 
+        pool = read_corpus(unlabelled) if isinstance(unlabelled, str | PathLike) else unlabelled
+
         def build() -> Commit:
             return training.train(
-                examples, settings, vocabulary, rule_set, origin, plan, progress, no_label=no_label
+                examples,
+                settings,
+                vocabulary,
+                rule_set,
+                origin,
+                plan,
+                progress,
+                no_label=no_label,
+                unlabelled=pool,
+                settings={"encoder": identify(encoder) if encoder else None},
             )
 
         return cls(creating.create(Path(path), overwrite, wait, build))
@@ -212,7 +228,9 @@ class Categorizer:
     ) -> list[Explanation]:
         """Why each hit of `classify`, or else the nearest miss; or why, or why not, `category`."""
         options = checked_options(method, top, link_model=link_model, ancestors=ancestors)
-        return explain(self.predictor, text, with_links(options, links), category)
+        return explain(
+            self.predictor, text, with_links(options, links), category, with_examples=True
+        )
 
     def raw_scores(
         self, text: Text, *, method: str | None = None, engine: str = "compiled"

@@ -151,6 +151,8 @@ def show_explanation(why: "Explanation") -> None:
     for finding in why.rules:
         factor = f" (in all x{why.boost:.2f})" * (finding.effect in ("boost", "lower"))
         show(f"  {'rule':8} {finding.key} {finding.term}: {finding.effect}{factor}")
+    for example in why.examples:
+        show(f"  {'like':8} {example.id} {example.similarity:.2f}: {example.excerpt[:70]}")
     for neighbour in why.neighbours:
         relation = "from" if neighbour.direction == "in" else "to"
         show(

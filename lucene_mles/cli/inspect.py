@@ -24,6 +24,11 @@ def info(model: Model, json: Json = False) -> None:
         "examples": f"{about.examples:,} ({about.cross_validated:,} cross-validated)",
         "terms": f"{about.terms:,}",
         "fields": ", ".join(("title", *about.fields, "contents")),
+        "evidence": ", ".join(about.evidence),
+        "encoder": f"{about.encoder.name}, for {about.encoder.share_encoded:.0%} of texts"
+        if about.encoder
+        else "none",
+        "unlabelled": f"{about.unlabelled:,} ({about.guessed:,} with guessed labels)",
         "concepts": f"{about.concepts:,}",
         "rules": f"{about.rules:,}",
         "links": f"{about.links:,}",

@@ -8,9 +8,11 @@ from lucene_mles.cli.terminal import counted, say
 if TYPE_CHECKING:
     from lucene_mles.categorizer import Categorizer
     from lucene_mles.evidence.links.graph import Links
+    from lucene_mles.model.overview import Info
     from lucene_mles.model.teaching import Lesson
 
 NAMES_SHOWN = 10
+FEW_EXAMPLES = 20  # Per category.
 
 
 def summarise(model: "Categorizer", links: "Links | None") -> None:
@@ -33,6 +35,7 @@ def summarise(model: "Categorizer", links: "Links | None") -> None:
             "yet, "
             "and are no examples. If they belong to no category, give --no-label nowhere."
         )
+    _report_choices(info)
     categories = counted(info.categories, "category", "categories")
     if not info.examples:
         say(f"{model.path}: {categories}, known by their names. `mles learn` adds examples.")
@@ -50,6 +53,25 @@ def summarise(model: "Categorizer", links: "Links | None") -> None:
         )
     if conflicts := summary.contradictions:
         say(f"{counted(conflicts, 'text is', 'texts are')} repeated with other labels.")
+
+
+def _report_choices(info: "Info") -> None:
+    if info.unlabelled:
+        verdict = (
+            f"labels were guessed for {info.guessed:,}"
+            if info.guessed
+            else "they showed no gain, and are not used"
+        )
+        say(f"Kept {counted(info.unlabelled, 'unlabelled document')}: {verdict}.")
+    if info.encoder and (share := info.encoder.share_encoded):
+        say(
+            "The encoder is asked about "
+            f"{'every text' if share == 1 else f'the {share:.0%} of texts that words leave in doubt'}."
+        )
+    elif info.encoder:
+        say("The encoder showed no gain in cross-validation, so it is not run for answers.")
+    elif info.examples < FEW_EXAMPLES * info.categories:
+        say("With so few examples, --encoder Xenova/all-MiniLM-L6-v2 usually helps much.")
 
 
 def report_lesson(lesson: "Lesson") -> None:

@@ -50,6 +50,13 @@ def train(
     links_file: LinksFile = None,
     link_model: LinkModelToFit = None,
     link_direction: LinkDirection = "in",
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME|DIR", help="A sentence encoder, such as Xenova/all-MiniLM-L6-v2."),
+    ] = None,
+    unlabelled: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Documents to learn from without labels.")
+    ] = None,
     no_label: Annotated[
         str,
         Option(metavar="|".join(NO_LABEL_MEANINGS), help="What a document without a label is."),
@@ -69,8 +76,20 @@ def train(
     from lucene_mles.readers.vocabularies import read_vocabulary
 
     if sources:
-        if corpora or index or language or config != "default" or rules or vocab or links_file:
+        if (
+            corpora
+            or index
+            or language
+            or config != "default"
+            or rules
+            or vocab
+            or links_file
+            or encoder
+            or unlabelled
+        ):
             raise InputError("--sources holds the examples and all settings. Make changes there.")
+        from lucene_mles.categorizer import Categorizer
+
         with progress_shown() as progress:
             trained = Categorizer.from_sources(
                 model, sources, overwrite=overwrite, progress=progress
@@ -122,6 +141,8 @@ def train(
             links=links,
             link_model=link_model,
             link_direction=link_direction,
+            encoder=encoder,
+            unlabelled=reading.corpus(unlabelled, need_labels=False) if unlabelled else (),
             no_label=no_label,
             overwrite=overwrite,
             progress=progress,

@@ -11,6 +11,7 @@ from lucene_mles.errors import InputError
 
 LONGEST_ID = 2_000  # Characters. An id is a Lucene term, which holds 32,766 bytes.
 RESERVED_FIELDS = ("title", "contents", "exact", "list")  # Rules have their own use for these.
+EXCERPT = 160
 BATCH_SIZE = 1024
 BATCH_CHARACTERS = 2_000_000
 
@@ -103,6 +104,12 @@ Text = str | Document  # A bare string is contents whose title is not known.
 
 def text_of(text: Text) -> str:
     return text if isinstance(text, str) else text.text
+
+
+def excerpt(text: str) -> str:
+    """The beginning, on one line."""
+    line = " ".join(text.lstrip()[: 4 * EXCERPT].split())
+    return line if len(line) <= EXCERPT else line[: EXCERPT - 1].rstrip() + "…"
 
 
 def batches(items: Iterable[Item], size: int = BATCH_SIZE) -> Iterator[list[Item]]:

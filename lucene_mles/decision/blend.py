@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucene_mles.core.logistic import fit_logistic
+from lucene_mles.core.logistic import fit_logistic, log_loss
 from lucene_mles.core.ragged import Rows
 from lucene_mles.decision import blend_kernels as kernels
 from lucene_mles.decision.blend_kernels import NEARNESS, SHORTNESS, STRANGENESS
-from lucene_mles.evidence.method import Calibration, Method, Scale, Thresholding
+from lucene_mles.evidence.method import Calibration, FittedMethod, Scale, Thresholding
 from lucene_mles.evidence.shortlist import Shortlist
 from lucene_mles.evidence.source import Batch, Contributions, Measure, Source
 
@@ -29,8 +29,9 @@ MOST_RIVALS = 50  # The most categories behind `TYPICAL`. The prior falls no fur
 KINDS = "documents", "queries"
 USUAL = "most strangeness", "usual nearness"  # Of texts that are on topic.
 
-# The coefficients that fitting starts from; any other starts at 0. See `benchmarks/typical.py`.
-TYPICAL: Calibration = json.loads(Path(__file__).with_name("typical.json").read_bytes())
+# The coefficients that fitting starts from, by `Blend.family`; any other starts at 0.
+# `python -m benchmarks.typical` fits them.
+TYPICAL: dict[str, Calibration] = json.loads(Path(__file__).with_name("typical.json").read_bytes())
 
 
 class Column(NamedTuple):
@@ -42,17 +43,17 @@ class Column(NamedTuple):
     fixed: float | None = None
 
 
-class Blend(Method):
+class Blend(FittedMethod):
     """Its calibration has each column and each of `USUAL` for each kind, as "queries: rarity"."""
 
     name = "blend"
     thresholding = Thresholding(Scale.PROBABILITY, float(np.log(0.35 / 0.65)), 50)
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[Source], prefix: str = "") -> None:
         self._sources, self._statistics = sources, sources[0].statistics
         self.columns: list[Column] = []
         for source in sources:
-            for name, measure, _, least, by_rarity, fixed in source.features:
+            for name, measure, _, least, by_rarity, fixed, _ in source.features:
                 is_rivals = measure in (Measure.BEST, Measure.BEST_SATURATED)
                 part = "rival categories" if is_rivals else source.name
                 leasts = least if isinstance(least, tuple) else (least, least)
@@ -62,14 +63,15 @@ class Blend(Method):
                     self.columns.append(Column(f"{source.name} {name}{of}", part, bound, fixed))
         self.columns += [Column(name, "prior") for name in ("rarity", "rivals", "constant")]
         names = [*(column.name for column in self.columns), *USUAL]
-        self._table = [[f"{kind}: {name}" for name in names] for kind in KINDS]
+        self._table = [[f"{prefix}{kind}: {name}" for name in names] for kind in KINDS]
         self._fixed = {
-            f"{kind}: {each.name}": each.fixed
+            f"{prefix}{kind}: {each.name}": each.fixed
             for kind in KINDS
             for each in self.columns
             if each.fixed
         }
         self.calibrated_names = {name for row in self._table for name in row} - self._fixed.keys()
+        self._prefix = prefix
         self._latest: tuple[Calibration, np.ndarray] | None = None
 
     def calibrate(self, held_out: Rows, truth: np.ndarray) -> Calibration:
@@ -83,9 +85,38 @@ class Blend(Method):
                 most = float(np.quantile(right[:, STRANGENESS], ON_TOPIC_SHARE))
                 usual = most, max(float(np.median(right[:, NEARNESS])), 1e-6)
             calibration |= {
-                f"{kind}: {name}": each for name, each in zip(USUAL, usual, strict=True)
+                f"{self._prefix}{kind}: {name}": each
+                for name, each in zip(USUAL, usual, strict=True)
             }
         return calibration
+
+    def gain(self, source: str, held_out: Rows, truth: np.ndarray) -> float:
+        """The share of the log loss that the source's features take off."""
+        design, prior, least = self.regression(held_out.values)
+        others = np.tile([not column.name.startswith(f"{source} ") for column in self.columns], 2)
+        with_it, without = (
+            log_loss(
+                design[:, at] @ fit_logistic(design[:, at], truth, prior[at], PULL, least[at]),
+                truth,
+            )
+            for at in (others | True, others)
+        )
+        return 1 - with_it / max(without, 1e-9)
+
+    @property
+    def family(self) -> str:
+        """Models of one family weigh their evidence alike."""
+        names = [each.name for each in self._sources if each.is_optional or each.is_costly]
+        return " + ".join(
+            ["terms", *names, *["names alone"] * bool(self._statistics.sizes.max(initial=0) < 2)]
+        )
+
+    @cached_property
+    def typical(self) -> Calibration:
+        """Without cross-validation."""
+        known = TYPICAL.get(self.family, TYPICAL["terms"])
+        usual = {name: 1.0 for row in self._table for name in row[-len(USUAL) :]}
+        return {name: known.get(name.removeprefix(self._prefix), 0) for name in self.names} | usual
 
     @property
     def names(self) -> list[str]:
@@ -96,7 +127,7 @@ class Blend(Method):
         """The design matrix, and the coefficients' starting values and lower bounds."""
         weighed, shortness = features[:, : len(self.columns)], features[:, [SHORTNESS]]
         least = np.tile([column.least for column in self.columns], 2)
-        prior = np.maximum([TYPICAL.get(name, 0) for name in self.names], least)
+        prior = np.maximum([self.typical[name] for name in self.names], least)
         return np.hstack([weighed * (1 - shortness), weighed * shortness]), prior, least
 
     def evidence(self, features: np.ndarray, calibration: Calibration) -> np.ndarray:
@@ -121,15 +152,18 @@ class Blend(Method):
         ):
             others[column.part] += value * weight
         terms: dict[str, float] = defaultdict(float)
+        spans: dict[str, list[tuple[int, int]]] = {}
+        examples: dict[int, float] = {}
         for source in self._sources:
-            shares, part = source.contributions(text, category), others.pop(source.name, 0)
+            own, part = source.contributions(text, category), others.pop(source.name, 0)
+            shares, spans, examples = own[:2], {**spans, **own.spans}, {**examples, **own.examples}
             scale = part / (sum(sum(each.values()) for each in shares) or 1)
             for totals, amounts in zip((terms, others), shares, strict=True):
                 for name, amount in amounts.items():
                     totals[name] += scale * amount
         if lost := kernels.off_topic(features[STRANGENESS], features[NEARNESS], *mixed[-2:]):
             others["off topic"] = -lost
-        return Contributions(dict(terms), dict(others))
+        return Contributions(dict(terms), dict(others), spans, examples)
 
     def _coefficients(self, calibration: Calibration) -> np.ndarray:
         """Kinds x (columns, then `USUAL`)."""
@@ -141,7 +175,7 @@ class Blend(Method):
         return latest[1]
 
     def _candidates(self, batch: Batch, shortlist: Shortlist) -> Rows:
-        scores = tuple([source.scores(batch) for source in self._sources])
+        scores = tuple([each for source in self._sources for each in source.channels(batch)])
         size, needs_rule, exceptions = shortlist
         return Rows(
             *kernels.candidates(
@@ -154,11 +188,14 @@ class Blend(Method):
         statistics, sizes = self._statistics, self._statistics.sizes
         rivals = np.log(np.clip(np.count_nonzero(sizes), 1, MOST_RIVALS))
         priors = np.column_stack(np.broadcast_arrays(HALF_RARE / (HALF_RARE + sizes), rivals, 1))
-        roles = [(source.shortlist_weight, source.is_similarity) for source in self._sources]
-        recipes = [
-            (number, feature.measure, feature.constant, feature.by_rarity)
-            for number, source in enumerate(self._sources)
-            for feature in source.features
-        ]
+        roles: list[tuple[float, float, float]] = []
+        recipes = []
+        for source in self._sources:
+            recipes += [
+                (len(roles) + each.channel, each.measure, each.constant, each.by_rarity)
+                for each in source.features
+            ]
+            role = source.shortlist_weight, source.nearness_weight, source.least_telling
+            roles += [role] * (max(each.channel for each in source.features) + 1)
         tables = roles, recipes, priors, statistics.idf / statistics.idf[-1]
         return *(np.array(each, np.float32) for each in tables), statistics.is_known

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lucene_mles.core.compiled import fast_kernel, inlined_kernel, kernel, uint64
-from lucene_mles.evidence.shortlist import choose
+from lucene_mles.evidence.shortlist import choose, knows_any
 from lucene_mles.evidence.source import Measure
 
 # A candidate's features are the blend's columns, and then these, which describe its text.
@@ -34,13 +34,17 @@ def candidates(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The shortlist and its features in one call, since for one text a call costs more than they.
 
-    Each source has `scores`, and in `roles` its shortlist weight and whether it is a similarity.
-    A recipe is a feature's source, measure, constant, and whether it goes by rarity. `priors` has
+    Each channel has `scores`, and in `roles` its source's two weights and least telling score.
+    A recipe is a feature's channel, measure, constant, and whether it goes by rarity. `priors` has
     how rare each category is, from 0 to 1; the logarithm of the number of categories; and 1.
     """
     ranks, bests = _rank(scores, roles)
+    has_evidence = knows_any(text_ends, terms, is_known)
+    for text in range(len(ranks)):
+        for source in range(len(roles)):
+            has_evidence[text] |= bests[text, source] >= roles[source, 2]
     ends, categories = choose(
-        ranks, text_ends, terms, is_known, size, needs_rule, exception_ends, exceptions, verdicts
+        ranks, has_evidence, size, needs_rule, exception_ends, exceptions, verdicts
     )
     width = len(recipes) + int(recipes[:, 3].sum())
     features = np.empty((len(categories), width + PRIORS + 3), np.float32)

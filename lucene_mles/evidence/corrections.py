@@ -21,7 +21,6 @@ from lucene_mles.evidence.source import (
     Contributions,
     Feature,
     Measure,
-    Report,
     Source,
     Training,
 )
@@ -46,7 +45,7 @@ class Corrections(Source):
             self.features = (Feature("log-odds", Measure.SCORE, by_rarity=False, fixed=1),)
 
     @classmethod
-    def fit(cls, training: Training, report: Report) -> Self:
+    def fit(cls, training: Training) -> Self:
         return cls(training, np.empty(0, np.int64), Rows.of([], np.float32))
 
     def updated(self, training: Training, changed: np.ndarray, added: Batch) -> Self:
@@ -83,7 +82,7 @@ class Corrections(Source):
     @classmethod
     def read(cls, training: Training, bodies: Bodies, before: Self | None) -> Self:
         if not bodies["steps"]:
-            return cls.fit(training, lambda done: None)
+            return cls.fit(training)
         slots, steps = unpack(bodies["steps"][0], tuple[np.ndarray, Rows])
         require_indices("corrections", slots, training.labels.size)
         require_rows("corrections", steps, len(slots), training.statistics.categories, np.float32)

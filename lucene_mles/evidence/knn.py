@@ -1,6 +1,7 @@
 """kNN on meta-documents: the cosine between a text's best terms and each category."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from lucene_mles.evidence.source import Batch, Contributions, Feature, Measure
 from lucene_mles.evidence.statistics import MANY_CATEGORIES
 from lucene_mles.evidence.weighting import Weighting
 from lucene_mles.lucene.analysis.terms import TermCounts
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 # Among many categories, a text's weaker terms have the longest postings and change the least.
 FEW_TERMS = 40
@@ -33,7 +37,7 @@ class Knn(RelativeMethod):
         Feature("best", Measure.BEST_SATURATED, 0.1, -np.inf, by_rarity=False),
     )
     shortlist_weight = 0.5
-    is_similarity = True
+    nearness_weight = 1
 
     def query(self, counts: TermCounts) -> Rows:
         return best_entries(self._weighting(counts), self.statistics.config.query_size)
@@ -43,6 +47,9 @@ class Knn(RelativeMethod):
 
     def contributions(self, text: Batch, category: int) -> Contributions:
         return self._shares(best_entries(self.query(text.counts), self._blended_size), category)
+
+    def vectors(self, batch: Batch) -> "csr_array":
+        return self.query(batch.counts).to_csr(self.statistics.terms)
 
     def raw_scores(self, batch: Batch, calibration: Calibration) -> np.ndarray:
         return self._weighting.times(batch.counts, self.postings, self.statistics.config.query_size)

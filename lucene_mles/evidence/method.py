@@ -10,7 +10,7 @@ import numpy as np
 
 from lucene_mles.core.postings import Postings
 from lucene_mles.core.ragged import Rows, span, stack
-from lucene_mles.evidence.shortlist import Shortlist, choose, gather
+from lucene_mles.evidence.shortlist import Shortlist, choose, gather, knows_any
 from lucene_mles.evidence.source import Batch, Contributions, Source
 from lucene_mles.lucene.analysis.terms import TermCounts
 
@@ -40,13 +40,9 @@ class Method(ABC):
     thresholding: ClassVar[Thresholding]
     calibrated_names: AbstractSet[str] = frozenset()
 
-    def calibrate(self, held_out: Rows, truth: np.ndarray) -> Calibration:
-        """From out-of-fold candidates, of which there may be none, and whether each is right."""
-        return {}
-
     @abstractmethod
-    def evidence(self, features: np.ndarray, calibration: Calibration) -> np.ndarray:
-        """For each candidate."""
+    def weigh(self, batch: Batch, shortlist: Shortlist, calibration: Calibration) -> Rows:
+        """Each text's shortlisted categories, with the evidence for each."""
 
     @abstractmethod
     def raw_scores(self, batch: Batch, calibration: Calibration) -> np.ndarray:
@@ -55,6 +51,22 @@ class Method(ABC):
     @abstractmethod
     def explain(self, text: Batch, category: int, calibration: Calibration) -> Contributions:
         """For one text. They add up to the category's raw score."""
+
+
+class FittedMethod(Method):
+    """One that describes candidates by features, which cross-validation teaches it to weigh."""
+
+    def calibrate(self, held_out: Rows, truth: np.ndarray) -> Calibration:
+        """From out-of-fold candidates, of which there may be none, and whether each is right."""
+        return {}
+
+    @abstractmethod
+    def evidence(self, features: np.ndarray, calibration: Calibration) -> np.ndarray:
+        """For each candidate."""
+
+    def weigh(self, batch: Batch, shortlist: Shortlist, calibration: Calibration) -> Rows:
+        ends, categories, features = self.candidates(batch, shortlist)
+        return Rows(ends, categories, self.evidence(features, calibration))
 
     def candidates(self, batch: Batch, shortlist: Shortlist) -> Rows:
         """Each text's shortlisted categories, with a row of features for each."""
@@ -72,7 +84,7 @@ class Method(ABC):
         """For few enough texts that all their scores fit in a dense matrix."""
 
 
-class TermMethod(Source, Method):
+class TermMethod(Source, FittedMethod):
     """A weighting of the text's terms times a category-by-term matrix: a source and a method."""
 
     @abstractmethod
@@ -113,5 +125,6 @@ class TermMethod(Source, Method):
     def _shortlisted(self, scores: np.ndarray, counts: TermCounts, shortlist: Shortlist) -> Rows:
         """The features are a candidate's score, and its text's best."""
         (size, needs_rule, exceptions), is_known = shortlist, self.statistics.is_known
-        ends, categories = choose(scores, *counts[:2], is_known, size, needs_rule, *exceptions)
+        has_evidence = knows_any(*counts[:2], is_known)
+        ends, categories = choose(scores, has_evidence, size, needs_rule, *exceptions)
         return Rows(ends, categories, gather(scores, ends, categories))

@@ -41,18 +41,28 @@ class Shortlist(NamedTuple):
 
 
 @kernel
+def knows_any(ends: np.ndarray, terms: np.ndarray, is_known: np.ndarray) -> np.ndarray:
+    """For each text."""
+    found = np.zeros(len(ends) - 1, np.bool_)
+    for text in range(len(found)):
+        entry = ends[text]
+        while entry < ends[text + 1] and not found[text]:
+            found[text] = is_known[min(terms[entry], len(is_known) - 1)]
+            entry += 1
+    return found
+
+
+@kernel
 def choose(
     ranks: np.ndarray,
-    text_ends: np.ndarray,
-    terms: np.ndarray,
-    is_known: np.ndarray,
+    has_evidence: np.ndarray,
     size: int,
     needs_rule: np.ndarray,
     exception_ends: np.ndarray,
     exceptions: np.ndarray,
     verdicts: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each text's candidates, as ragged rows. A text with no known term has only exceptions."""
+    """Each text's candidates, as ragged rows. A text without evidence has only exceptions."""
     texts, width = ranks.shape
     ends = np.zeros(texts + 1, np.int64)
     categories = np.empty(texts * min(size, width) + len(exceptions), np.int32)
@@ -66,12 +76,9 @@ def choose(
             if verdicts[entry] >= 0:
                 categories[count] = exceptions[entry]
                 count += 1
-        for entry in range(text_ends[text], text_ends[text + 1]):
-            if is_known[min(terms[entry], len(is_known) - 1)]:
-                for place in range(best_places(row, size, -np.inf, places)):
-                    categories[count] = places[place]
-                    count += 1
-                break
+        for place in range(best_places(row, size, -np.inf, places) if has_evidence[text] else 0):
+            categories[count] = places[place]
+            count += 1
         ends[text + 1] = count
     return ends, categories[:count]
 

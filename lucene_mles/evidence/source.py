@@ -1,7 +1,7 @@
 """What a source of evidence is given, and what it supplies."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -9,12 +9,11 @@ import numpy as np
 
 from lucene_mles.core import ragged
 from lucene_mles.core.documents import Text
+from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.records import Bodies, Record
 from lucene_mles.evidence.statistics import Statistics
 from lucene_mles.lucene.analysis.terms import TermCounts
-
-Report = Callable[[int], None]  # Takes the number of categories done.
 
 
 class LazyTexts(Sequence[Text]):
@@ -33,24 +32,53 @@ class LazyTexts(Sequence[Text]):
 
 
 class Batch(NamedTuple):
-    """Texts with their term counts."""
+    """Texts with their term counts; and if they are a model's own examples, their slots."""
 
     counts: TermCounts
     texts: Sequence[Text]
+    slots: np.ndarray | None = None
 
     def span(self, start: int, stop: int) -> "Batch":
-        return Batch(ragged.span(self.counts, start, stop), self.texts[start:stop])
+        slots = None if self.slots is None else self.slots[start:stop]
+        return Batch(ragged.span(self.counts, start, stop), self.texts[start:stop], slots)
 
     def take(self, rows: np.ndarray) -> "Batch":
-        return Batch(ragged.take(self.counts, rows), LazyTexts(self.texts.__getitem__, rows))
+        slots = None if self.slots is None else self.slots[rows]
+        return Batch(ragged.take(self.counts, rows), LazyTexts(self.texts.__getitem__, rows), slots)
+
+
+class Kind(IntEnum):
+    """What a slot holds. The first two have neither counts nor labels, and nothing to teach."""
+
+    GONE = 0
+    IDLE = 1  # An unlabelled document.
+    EXAMPLE = 2
+    NAME = 3  # A concept's names and definition.
+    GUESS = 4  # An unlabelled document, with labels guessed for it.
 
 
 class Training(NamedTuple):
-    """A model's examples, or a fold's. A forgotten example leaves an empty row."""
+    """A model's examples, or a fold's. `settings` are by the name of the source that they suit."""
 
     statistics: Statistics
     examples: Batch
     labels: Rows  # examples x categories
+    kinds: np.ndarray
+    settings: Mapping[str, Any] = {}
+    progress: Progress = no_progress
+
+    def part(self, rows: np.ndarray) -> "Training":
+        return self.holding(
+            self.examples.take(rows), ragged.take(self.labels, rows), self.kinds[rows]
+        )
+
+    def holding(self, examples: Batch, labels: Rows, kinds: np.ndarray) -> "Training":
+        """Other examples, with the same terms and categories."""
+        old, documents = self.statistics, int((kinds > Kind.IDLE).sum())
+        statistics = Statistics.of(
+            old.config, old.dictionary, documents, examples.counts, labels, old.categories
+        )
+        return Training(statistics, examples, labels, kinds)
 
 
 class Measure(IntEnum):
@@ -78,13 +106,20 @@ class Feature(NamedTuple):
     least: float | tuple[float, float] = 0
     by_rarity: bool = True
     fixed: float | None = None
+    channel: int = 0  # Among the source's `channels`.
 
 
 class Contributions(NamedTuple):
-    """A score taken apart: amounts by term, and named amounts that are no term's."""
+    """A score taken apart: amounts by term, and named amounts that are no term's.
+
+    `spans` place the terms that the model's analyser does not give. `examples` are the slots of
+    those that the text is most like, with their similarity.
+    """
 
     terms: dict[str, float]
     others: dict[str, float]
+    spans: Mapping[str, list[tuple[int, int]]] = {}
+    examples: Mapping[int, float] = {}
 
 
 class Source(ABC):
@@ -96,22 +131,46 @@ class Source(ABC):
     name: ClassVar[str]
     features: tuple[Feature, ...] = ()  # Without any, the blend does not ask it.
     shortlist_weight: ClassVar[float] = 0  # Its say in which categories the blend looks at.
-    is_similarity: ClassVar[bool] = False  # Its best score tells whether a text is near anything.
+    nearness_weight: ClassVar[float] = 0  # Times its best score: how near a text is to anything.
+    least_telling: ClassVar[float] = np.inf  # A score that counts even if no term is known.
+    is_optional: ClassVar[bool] = False  # It is dropped where cross-validation shows no gain.
+    is_costly: ClassVar[bool] = False  # It is asked only about texts that others leave in doubt.
 
     def __init__(self, statistics: Statistics) -> None:
         self.statistics = statistics
 
     @classmethod
-    def fit(cls, training: Training, report: Report) -> Self:
+    def fit(cls, training: Training) -> Self | None:
+        """None where it has nothing to offer."""
         return cls(training.statistics)
+
+    @property
+    def setting(self) -> Any:
+        """What `fit` is to find in `Training.settings` when the model is refitted."""
+        return None
+
+    def refitted(self, training: Training) -> Self:
+        """Afresh, on some of the same slots."""
+        return self.fit(training) or self
 
     def updated(self, training: Training, changed: np.ndarray, added: Batch) -> Self:
         """After an edit that `changed` these categories' examples. Numbers keep their meaning."""
-        return self.fit(training, lambda done: None)
+        return self.refitted(training)
 
     @abstractmethod
     def scores(self, batch: Batch) -> np.ndarray:
         """Texts x categories, as float32. The caller keeps the number of texts small."""
+
+    def channels(self, batch: Batch) -> tuple[np.ndarray, ...]:
+        """`scores`, and any further such matrices that its features name."""
+        return (self.scores(batch),)
+
+    def vectors(self, batch: Batch) -> Any:
+        """If it can tell how alike texts are: theirs, dense or sparse, of length 1 at most."""
+        return None
+
+    def require_ready(self) -> None:  # noqa: B027 - most need nothing.
+        """Raise unless what it needs from outside the model is there."""
 
     @abstractmethod
     def contributions(self, text: Batch, category: int) -> Contributions:

@@ -32,8 +32,13 @@ class Statistics:
         documents: int,
         counts: TermCounts,
         labels: Rows,
-        meta_documents: Rows,
+        meta_documents: Rows | int,
     ) -> "Statistics":
+        """Given their number, it sums the meta-documents too."""
+        if isinstance(meta_documents, int):
+            meta_documents = sum_examples(
+                counts, labels.transposed(meta_documents), len(dictionary)
+            )
         frequencies = np.bincount(counts.terms, minlength=len(dictionary))
         totals = np.bincount(counts.terms, counts.counts, minlength=len(dictionary))
         sizes = np.bincount(labels.indices, minlength=meta_documents.size)

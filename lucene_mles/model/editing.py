@@ -12,8 +12,7 @@ from lucene_mles.core.documents import Document, clean_id, well_formed
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.vocabulary import UNTAGGED, Concept, Vocabulary
 from lucene_mles.errors import ConflictError, InputError, NotFoundError
-from lucene_mles.evidence.source import Training
-from lucene_mles.evidence.statistics import Statistics, sum_examples
+from lucene_mles.evidence.statistics import sum_examples
 from lucene_mles.model import concepts
 from lucene_mles.model.commit import Changes, Commit, HeldOutEvidence
 from lucene_mles.model.examples import SEED, AnalysedBatch, ExampleReader
@@ -210,13 +209,11 @@ def _retrained(old: Commit, new: Commit) -> Commit:
     )
     summed = sum_examples(examples.counts, ragged.take(members, changed), len(new.dictionary))
     meta = ragged.replace_rows(old.statistics.meta_documents, changed, summed, size)
-    documents, counts, labels = slots - examples.ids.count(""), examples.counts, examples.labels
-    statistics = Statistics.of(old.config, new.dictionary, documents, counts, labels, meta)
-    training = Training(statistics, examples.batch, labels)
+    training = examples.training(old.config, meta)
     added = examples.batch.span(len(old.examples.ids), slots)
     sources = {name: each.updated(training, changed, added) for name, each in old.sources.items()}
     held_out = {}
     for variant, (is_scored, candidates) in new.held_out.items():
         is_scored = np.pad(is_scored, (0, slots - len(is_scored))) & examples.is_document
         held_out[variant] = HeldOutEvidence(is_scored, ragged.padded(candidates, slots))
-    return replace(new, statistics=statistics, sources=sources, held_out=held_out)
+    return replace(new, statistics=training.statistics, sources=sources, held_out=held_out)

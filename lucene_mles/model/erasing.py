@@ -11,8 +11,7 @@ import numpy as np
 
 from lucene_mles.core.documents import batches, clean_id
 from lucene_mles.errors import ModelError, NotFoundError
-from lucene_mles.evidence.source import Training
-from lucene_mles.evidence.statistics import Statistics
+from lucene_mles.evidence.source import Kind
 from lucene_mles.lucene.analysis.terms import TermDictionary
 from lucene_mles.lucene.analysis.word_table import Words, WordTable
 from lucene_mles.lucene.index import layout
@@ -68,14 +67,13 @@ def without_traces(model: Commit, ids: Collection[str]) -> Commit:
         examples, counts=counts, dictionary=dictionary, words=_words(model, dictionary)
     )
     meta = old.meta_documents._replace(indices=numbers[old.meta_documents.indices])
-    statistics = Statistics.of(old.config, dictionary, old.documents, counts, examples.labels, meta)
-    training = Training(statistics, examples.batch, examples.labels)
+    training = examples.training(old.config, meta)
     linkage = model.linkage
     return replace(
         model,
         examples=examples,
-        statistics=statistics,
-        sources={name: old.fit(training, lambda done: None) for name, old in model.sources.items()},
+        statistics=training.statistics,
+        sources={name: old.refitted(training) for name, old in model.sources.items()},
         linkage=linkage and msgspec.structs.replace(linkage, graph=linkage.graph.without(ids)),
         fit=copy.copy(model.fit),  # Terms have new numbers.
     )
@@ -84,7 +82,8 @@ def without_traces(model: Commit, ids: Collection[str]) -> Commit:
 def _words(model: Commit, dictionary: TermDictionary) -> Words:
     """The words of the remaining texts. They only spare readers work, so any may be left out."""
     table = WordTable(model.analyzer, dictionary, Words.empty())
-    for batch in batches(model.examples.batch.texts):
+    in_use = model.examples.batch.take(np.flatnonzero(model.examples.kinds > Kind.IDLE))
+    for batch in batches(in_use.texts):
         table.count(batch)
         if table.is_full:
             break

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
+from operator import not_
 from typing import NamedTuple
 
 import msgspec
@@ -14,12 +15,15 @@ from lucene_mles.core import limits, ragged
 from lucene_mles.core.documents import Document, batches, well_formed
 from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError, ModelError
-from lucene_mles.evidence.source import Batch, LazyTexts
+from lucene_mles.evidence.source import Batch, Kind, LazyTexts, Training
+from lucene_mles.evidence.statistics import Statistics
 from lucene_mles.lucene.analysis.analyzer import Analyzer
+from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary
 from lucene_mles.lucene.analysis.word_table import Words, WordTable
 
 SEED = " "  # Starts the id of an example made from a concept. No document's id can.
+POOLED = "  "  # And this, that of an unlabelled document.
 _IN_PARTS = b"\xff"  # Starts a packed text that has a title or fields. No UTF-8 can.
 
 
@@ -70,13 +74,31 @@ class Examples:
         return {id: slot for slot, id in enumerate(self.ids) if id}
 
     @cached_property
+    def kinds(self) -> np.ndarray:
+        heads = np.array(self.ids, "U2").view("U1").reshape(-1, 2)
+        is_gone = np.fromiter(map(not_, self.ids), bool, len(self.ids))
+        is_marked, is_pooled = heads[:, 0] == SEED, (heads == SEED).all(axis=1)
+        is_guessed = is_pooled & (np.diff(self.labels.indptr) > 0)
+        tests = [is_gone, is_guessed, is_pooled, is_marked]
+        return np.select(tests, [Kind.GONE, Kind.GUESS, Kind.IDLE, Kind.NAME], Kind.EXAMPLE)
+
+    @cached_property
     def is_document(self) -> np.ndarray:
-        """False for empty slots and seeds."""
-        return np.array([id[:1] not in ("", SEED) for id in self.ids], bool)
+        """Whether each is a real example."""
+        return self.kinds == Kind.EXAMPLE
 
     @property
     def batch(self) -> Batch:
-        return Batch(self.counts, LazyTexts(self.document, np.arange(len(self.ids))))
+        slots = np.arange(len(self.ids))
+        return Batch(self.counts, LazyTexts(self.document, slots), slots)
+
+    def training(self, config: IndexConfig, meta_documents: Rows | int) -> Training:
+        """With the meta-documents, if they are at hand, or else their number."""
+        documents, counts = int((self.kinds > Kind.IDLE).sum()), self.counts
+        statistics = Statistics.of(
+            config, self.dictionary, documents, counts, self.labels, meta_documents
+        )
+        return Training(statistics, self.batch, self.labels, self.kinds)
 
     def document(self, slot: int) -> Document:
         """Without its labels."""

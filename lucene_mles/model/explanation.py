@@ -1,18 +1,20 @@
 """Why a category was, or was not, assigned to a text."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 import msgspec
 import numpy as np
 
-from lucene_mles.core.documents import Text, text_of
+from lucene_mles.core.documents import Text, excerpt, text_of
 from lucene_mles.core.options import Options, Variant
 from lucene_mles.decision.hits import to_score
 from lucene_mles.decision.methods import thresholding_of
 from lucene_mles.evidence.links.linkage import Neighbour
 from lucene_mles.evidence.shortlist import Shortlist
 from lucene_mles.evidence.source import Batch
+from lucene_mles.model.examples import Examples
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.rules.matcher import Finding
 
@@ -26,6 +28,14 @@ class Word(msgspec.Struct, frozen=True):
     term: str
     contribution: float
     spans: list[tuple[int, int]]
+
+
+class Similar(msgspec.Struct, frozen=True):
+    """One of the category's examples that the text is near in meaning."""
+
+    id: str
+    excerpt: str
+    similarity: float
 
 
 class Explanation(msgspec.Struct, frozen=True):
@@ -47,12 +57,21 @@ class Explanation(msgspec.Struct, frozen=True):
     rules: list[Finding]
     boost: float
     neighbours: list[Neighbour]
+    examples: list[Similar] = msgspec.field(default_factory=list)
 
 
 def explain(
-    predictor: Predictor, text: Text, options: Options, category: str | None = None
+    predictor: Predictor,
+    text: Text,
+    options: Options,
+    category: str | None = None,
+    *,
+    with_examples: bool = False,
 ) -> list[Explanation]:
-    """For one category; else for the hits or, where there are none, for the nearest miss."""
+    """For one category; else for the hits or, where there are none, for the nearest miss.
+
+    `with_examples` is for those who may read the training texts.
+    """
     predictor.admit([text], options)
     batch = predictor.batch([text])
     hits = predictor.hits(batch, options)
@@ -62,7 +81,8 @@ def explain(
         wanted = hits.categories
     else:
         wanted = predictor.hits(batch, replace(options, top=1, ancestors=False)).categories
-    return list(map(_Explainer(predictor, batch, options, wanted).explain, wanted.tolist()))
+    explainer = _Explainer(predictor, batch, options, wanted)
+    return [explainer.explain(number, with_examples) for number in wanted.tolist()]
 
 
 def explain_vetoes(predictor: Predictor, text: Text, options: Options) -> list[Explanation]:
@@ -93,6 +113,8 @@ class _Explainer:
                 candidates = predictor.with_links(candidates, self._variant, around)
             else:
                 self._variant = Variant(options.method)
+        best = Shortlist.best(1, model.statistics.sizes == 0, 1)
+        self._has_evidence = len(predictor.evidence(batch, options.method, best).indices) > 0
         firings = predictor.firings(batch)
         self._log_boosts = dict(
             zip(firings.categories.tolist(), firings.log_boosts.tolist(), strict=True)
@@ -103,20 +125,20 @@ class _Explainer:
         for token in model.analyzer.tokens(batch.texts[0]):
             self._spans[token.term].append((token.start, token.end))
 
-    def explain(self, number: int) -> Explanation:
+    def explain(self, number: int, with_examples: bool = False) -> Explanation:
         model, variant = self._predictor.commit, self._variant
         id, thresholds = model.categories[number], model.thresholds[variant]
         method, calibration = (
             self._predictor.methods[variant.method],
             model.fit.calibrations[variant.method],
         )
-        terms, others = method.explain(self._batch, number, calibration)
+        terms, others, spans, similar = method.explain(self._batch, number, calibration)
         level, strength = thresholds.levels[number], float(thresholds.strengths[number])
         threshold = to_score(level, level, strength > 0, int(thresholding_of(variant).scale))
         findings, neighbours = self._predictor.matcher.findings(self._batch.texts[0], id), []
         if self._around is not None and model.linkage is not None:
             neighbours = model.linkage.neighbours(variant.link_model, self._around, number)
-        has_known_term = model.statistics.is_known.take(self._batch.counts.terms, mode="clip").any()
+        has_known_term = self._has_evidence
         score = (
             self._scores.get(number, 0.0) if has_known_term or number in self._log_boosts else 0.0
         )
@@ -145,11 +167,12 @@ class _Explainer:
             assigned,
             reason,
             sum(terms.values()) + sum(others.values()),
-            self._words(terms),
+            self._words(terms, spans),
             others,
             findings,
             float(np.exp(min(strength * self._log_boosts.get(number, 0), 700))),
             neighbours,
+            _similar(model.examples, similar) if with_examples else [],
         )
 
     def _narrower(self, number: int) -> tuple[str, float] | None:
@@ -160,14 +183,24 @@ class _Explainer:
                 return taxonomy.names[category], score
         return None
 
-    def _words(self, amounts: dict[str, float]) -> list[Word]:
+    def _words(
+        self, amounts: dict[str, float], own_spans: Mapping[str, list[tuple[int, int]]]
+    ) -> list[Word]:
         words = []
         for term in sorted(amounts, key=amounts.__getitem__, reverse=True):
             if amounts[term]:
-                spans = self._spans[term]
+                spans = own_spans.get(term) or self._spans[term]
                 written = self._text[slice(*spans[0])] if spans else term
                 words.append(Word(written, term, amounts[term], spans))
         return words
+
+
+def _similar(examples: Examples, similarities: Mapping[int, float]) -> list[Similar]:
+    return [
+        Similar(examples.ids[slot], excerpt(examples.document(slot).text), similarity)
+        for slot, similarity in similarities.items()
+        if examples.is_document[slot]
+    ]
 
 
 def _rule_reason(finding: Finding) -> str:

@@ -42,7 +42,10 @@ class OutOfFold:
         compiled = compile_rules(model.rules_in_force.only(wanted), model.analyzer)
         dictionary = model.dictionary.extended(compiled.terms)
         matcher = Matcher(compiled, dictionary, model.numbers, len(model.categories))
-        self._firings, self._needs_rule = matcher.match(*model.examples.batch), matcher.needs_rule
+        self._firings, self._needs_rule = (
+            matcher.match(*model.examples.batch[:2]),
+            matcher.needs_rule,
+        )
         self._is_wanted = np.zeros(len(model.categories), bool)
         self._is_wanted[[model.numbers[id] for id in wanted]] = True
 

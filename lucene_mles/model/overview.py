@@ -1,5 +1,8 @@
 """What a model holds, for people: its summary, and each category's health."""
 
+from lucene_mles.model.settings import Settings
+from lucene_mles.evidence.source import Kind
+from lucene_mles.decision.cascade import SHARE_ASKED
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +29,15 @@ class LinkInfo(msgspec.Struct, frozen=True):
     used: bool
 
 
+class EncoderInfo(msgspec.Struct, frozen=True):
+    """`share_encoded` is of the cross-validated examples: 0 where it showed no gain."""
+
+    name: str
+    revision: str
+    checksum: str
+    share_encoded: float
+
+
 class Info(msgspec.Struct, frozen=True):
     format: int
     language: str
@@ -35,6 +47,10 @@ class Info(msgspec.Struct, frozen=True):
     examples: int
     terms: int
     fields: tuple[str, ...]
+    evidence: list[str]
+    encoder: EncoderInfo | None
+    unlabelled: int
+    guessed: int
     concepts: int
     rules: int
     links: int
@@ -77,6 +93,11 @@ class Summary(msgspec.Struct, frozen=True):
 
 def info(model: Commit, path: Path) -> Info:
     gains = model.linkage.gains if model.linkage else {}
+    encoder, kinds, calibration = (
+        Settings.of(model).encoder,
+        model.examples.kinds,
+        model.fit.calibrations["blend"],
+    )
     return Info(
         format=FORMAT,
         language=model.config.language,
@@ -86,6 +107,14 @@ def info(model: Commit, path: Path) -> Info:
         examples=int(model.examples.is_document.sum()),
         terms=int(model.statistics.is_known.sum()),
         fields=model.examples.fields,
+        evidence=[name for name, source in model.sources.items() if source.features],
+        encoder=EncoderInfo(
+            encoder.name, encoder.revision, encoder.checksum, calibration[SHARE_ASKED]
+        )
+        if encoder
+        else None,
+        unlabelled=int(np.isin(kinds, [Kind.IDLE, Kind.GUESS]).sum()),
+        guessed=int((kinds == Kind.GUESS).sum()),
         concepts=len(model.vocabulary.concepts),
         rules=len(model.rules.rules),
         links=len(model.linkage.graph.sources) if model.linkage else 0,

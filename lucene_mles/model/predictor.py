@@ -97,13 +97,11 @@ class Predictor:
 
     def firings(self, batch: Batch) -> Firings:
         if self.commit.rules_in_force.rules:
-            return self.matcher.match(*batch)
+            return self.matcher.match(batch.counts, batch.texts)
         return _no_firings(len(batch.counts.indptr))
 
     def evidence(self, batch: Batch, name: str, shortlist: Shortlist) -> Rows:
-        method = self.methods[name]
-        ends, categories, features = method.candidates(batch, shortlist)
-        return Rows(ends, categories, method.evidence(features, self.commit.fit.calibrations[name]))
+        return self.methods[name].weigh(batch, shortlist, self.commit.fit.calibrations[name])
 
     def neighbourhoods(self, texts: Sequence[Text], options: Options) -> Neighbourhoods:
         linkage, examples = self.commit.linkage, self.commit.examples

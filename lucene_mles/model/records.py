@@ -28,8 +28,6 @@ from lucene_mles.decision.thresholds import Thresholds
 from lucene_mles.errors import ModelError
 from lucene_mles.evidence.links.linkage import Linkage
 from lucene_mles.evidence.registry import SOURCES
-from lucene_mles.evidence.source import Training
-from lucene_mles.evidence.statistics import Statistics
 from lucene_mles.lucene.analysis.analyzer import analyzer_for
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.analysis.terms import TermDictionary
@@ -140,12 +138,10 @@ def _commit_of(settings: _Settings, bodies: Bodies, base: Commit | None) -> Comm
     taxonomy = Taxonomy(ids, whole["vocabulary"], config.language)
     before = base.statistics.meta_documents if base else None
     meta = read_rows("counts", bodies["counts"], before, (categories, terms), np.int32)
+    sources, training = {}, examples.training(config, meta)
     if base and examples is base.examples and meta is before:
-        statistics = base.statistics
-    else:
-        documents, counts, labels = slots - examples.ids.count(""), examples.counts, examples.labels
-        statistics = Statistics.of(config, examples.dictionary, documents, counts, labels, meta)
-    sources, training = {}, Training(statistics, examples.batch, examples.labels)
+        training = training._replace(statistics=base.statistics)
+    statistics = training.statistics
     for name in source_names:
         prefix, old = f"{name}.", base.sources[name] if base else None
         own = {

@@ -4,6 +4,8 @@ A new setting is a field here, with a line in `of` and in `sources.train_from`. 
 and the exported sources then carry it.
 """
 
+from lucene_mles.evidence.encoder.runtime import EncoderId
+from lucene_mles.evidence.encoder.source import Encoder
 from typing import Any, Self
 
 import msgspec
@@ -17,15 +19,17 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     fields: tuple[str, ...] = ()
     link_models: tuple[str, ...] = ()
     link_direction: str = "in"
+    encoder: EncoderId | None = None
 
     @classmethod
     def of(cls, model: Commit) -> Self:
-        links = model.linkage
+        links, encoder = model.linkage, model.sources.get(Encoder.name)
         return cls(
             config=model.config,
             fields=model.examples.fields,
             link_models=tuple(links.models) if links else (),
             link_direction=links.direction if links else "in",
+            encoder=encoder.id if isinstance(encoder, Encoder) else None,
         )
 
     def by_name(self) -> dict[str, Any]:

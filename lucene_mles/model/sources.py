@@ -1,5 +1,6 @@
 """What a model is made from, as sorted text files with a line for each thing; and back."""
 
+from lucene_mles.model.unlabelled import pooled
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -30,7 +31,7 @@ from lucene_mles.rules.files import format_rules, read_rules
 from lucene_mles.rules.rule_set import RuleSet
 
 SETTINGS, EXAMPLES, VOCABULARY = "settings.json", "examples.jsonl", "vocabulary.jsonl"
-RULES, LINKS = "rules.toml", "links.jsonl"
+RULES, LINKS, UNLABELLED = "rules.toml", "links.jsonl", "unlabelled.jsonl"
 
 Line = TypeVar("Line")
 
@@ -62,6 +63,10 @@ def export(model: Commit, home: Path, folder: Path) -> list[Path]:
         VOCABULARY: _encoded(_concepts(model)),
         RULES: [format_rules(rules).encode()],
         LINKS: _encoded(_links(model)),
+        UNLABELLED: _encoded(
+            _Example(each.id, [], False, each.title, dict(each.fields), each.contents)
+            for each in pooled(model.examples)
+        ),
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -96,6 +101,10 @@ def train_from(folder: Path, progress: Progress) -> Commit:
         _link_plan(folder / LINKS, settings),
         progress,
         settings.fields,
+        unlabelled=(
+            each for each in _documents(folder / UNLABELLED, []) if isinstance(each, Document)
+        ),
+        settings={"encoder": settings.encoder},
     )
     return correcting.corrected(Predictor(model), model, [], corrections, True).commit
 

@@ -19,12 +19,15 @@ from lucene_mles.model.copies import originals
 from lucene_mles.model.correcting import Unheld
 from lucene_mles.model.examples import AnalysedBatch, ExampleReader
 from lucene_mles.model.predictor import Predictor
-from lucene_mles.model.unlabelled import look_unfinished
+from lucene_mles.model.unlabelled import look_unfinished, without_pooled
 
 # A refit is due when this share of the examples has changed; or when a category has doubled, by
 # at least so many examples, or in a large model by this share of all.
 STALE_SHARE = 0.1
 FEWEST_NEW, LEAST_NEW_SHARE = 5, 0.0005
+KIND_WEIGHTS = np.array(
+    [1, 0.02, 1, 1, 0.02]
+)  # What a slot of each kind counts for, in that share.
 MOST_BLANK_SHARE = 0.1
 
 
@@ -54,8 +57,9 @@ def learn(
     reader = ExampleReader(old.analyzer, old.examples, old.categories)
     reader.read(documents)
     ids, examples = reader.ids, reader.finish()
-    edited = replace(old.with_taxonomy(reader.categories), examples=examples)
     slots = np.array([examples.slots[id] for id in ids], np.int64)
+    examples = without_pooled(examples, slots)
+    edited = replace(old.with_taxonomy(reader.categories), examples=examples)
     _require_finished(edited, slots, no_label)
     latest = slots[-correcting.MOST_AT_ONCE :]
     is_wrong = correcting.mistakes(before, [*map(examples.document, latest)], edited, latest).indptr
@@ -100,10 +104,11 @@ def _require_finished(model: Commit, slots: np.ndarray, no_label: str) -> None:
 
 def _is_stale(model: Commit, learned: int) -> bool:
     fit, labels = model.fit, model.examples.labels
-    if learned + model.changes.learned + model.changes.forgotten > STALE_SHARE * fit.slots:
+    size = KIND_WEIGHTS[model.examples.kinds[: fit.slots]].sum()
+    if learned + model.changes.learned + model.changes.forgotten > STALE_SHARE * size:
         return True
     new = np.bincount(labels.indices[labels.indptr[fit.slots] :], minlength=len(model.categories))
-    least = max(FEWEST_NEW, LEAST_NEW_SHARE * fit.slots)
+    least = max(FEWEST_NEW, LEAST_NEW_SHARE * size)
     return bool((np.minimum(new, model.sizes) >= np.maximum(model.sizes - new, least)).any())
 
 

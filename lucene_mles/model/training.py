@@ -1,30 +1,28 @@
 """Training a model. The result does not depend on the order of the documents."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 
 from lucene_mles.core import ragged
-from lucene_mles.core.documents import Document
+from lucene_mles.core.documents import Document, Text
 from lucene_mles.core.options import Variant
 from lucene_mles.core.progress import Progress
 from lucene_mles.core.vocabulary import Vocabulary
-from lucene_mles.decision.methods import methods_of
 from lucene_mles.errors import InputError
 from lucene_mles.lucene.analysis.analyzer import analyzer_for
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.analysis.suitability import require_split
-from lucene_mles.model import concepts
+from lucene_mles.model import concepts, fitting
 from lucene_mles.model.commit import Commit, Fit
 from lucene_mles.model.examples import AnalysedBatch, ExampleReader, Examples
-from lucene_mles.model.folds import assign_folds
 from lucene_mles.model.held_out import with_all_thresholds
 from lucene_mles.model.link_fitting import LinkPlan, fit_links
 from lucene_mles.model.taxonomy import Taxonomy
-from lucene_mles.model.unlabelled import look_unfinished
-from lucene_mles.model.validation import cross_validate, fit_sources, shortlist_size, training_on
+from lucene_mles.model.unlabelled import not_labelled_yet, pooled, with_pool
 from lucene_mles.rules.checking import Problem, check_rules
 from lucene_mles.rules.rule_set import RuleSet
 
@@ -40,6 +38,8 @@ def train(
     fields: tuple[str, ...] = (),
     categories_kept: Iterable[str] = (),
     no_label: str = "nowhere",
+    unlabelled: Iterable[Text] = (),
+    settings: Mapping[str, Any] = {},
 ) -> Commit:
     """The rules are checked before the long work begins, unless they have no origin."""
     reader = ExampleReader(analyzer_for(config), Examples(fields=fields), [])
@@ -55,48 +55,32 @@ def train(
         raise InputError(
             "There is nothing to learn: no document has a label, and there is no vocabulary."
         )
-    examples, categories = _in_order(
-        replace(reader.finish(), words=reader.words), reader.categories
-    )
+    examples = replace(reader.finish(), words=reader.words)
+    examples, categories = _in_order(examples, reader.categories)
     if rules_origin is not None:
         require_split(examples.counts, examples.dictionary.terms, config.language)
-    blank = np.flatnonzero(examples.is_document & (np.diff(examples.labels.indptr) == 0))
-    is_unfinished = no_label == "unlabelled" or (
-        no_label == "auto" and look_unfinished(examples, blank, config)
-    )
-    aside = blank if is_unfinished else blank[:0]
-    if len(aside) and no_label == "auto" and len(categories) == 1:
-        raise InputError(
-            f'{len(aside):,} documents have no label, and look like those of "{categories[0]}". If '
-            "they truly lack it, say so with `no_label='nowhere'`; if they are not labelled yet, "
-            "with `no_label='unlabelled'`."
-        )
-    if len(aside):
-        examples = examples.holding(examples.block(np.delete(np.arange(len(examples.ids)), aside)))
+    aside = not_labelled_yet(examples, categories, config, no_label)
+    examples = with_pool(examples, aside, unlabelled, config)
     taxonomy, size = Taxonomy(categories, vocabulary, config.language), len(categories)
     if rules_origin is not None:
         require_sound(problems_of(rules, rules_origin, taxonomy, config, examples.fields))
     if link_plan:
         link_plan.links.require_match(examples.slots)
 
-    whole = training_on(config, examples.dictionary, examples.batch, examples.labels, size)
-    sources = fit_sources(whole, lambda done: progress("Training", done, size))
-    folds, shortlist = assign_folds(examples, size), shortlist_size(examples, size)
-    calibrations, held_out = {}, {}
-    for name, calibration, evidence in cross_validate(
-        whole, methods_of(sources), folds, shortlist, progress
-    ):
-        calibrations[name], held_out[Variant(name)] = calibration, evidence
+    examples, sources, folds, shortlist, validation = fitting.fit(
+        examples, config, size, settings, progress
+    )
+    held_out = {Variant(name): each for name, each in validation.held_out.items()}
     fit = Fit(
         count - len(aside),
         size,
         len(examples.ids),
         datetime.now(UTC).isoformat(timespec="seconds"),
         shortlist,
-        calibrations,
+        validation.calibrations,
         len(aside),
     )
-    model = Commit(taxonomy, examples, whole.statistics, sources, rules, fit, held_out, {})
+    model = Commit(taxonomy, examples, sources["knn"].statistics, sources, rules, fit, held_out, {})
     if link_plan:
         linkage, linked = fit_links(model, link_plan, folds, progress)
         model = replace(model, linkage=linkage, held_out=held_out | linked)
@@ -123,6 +107,8 @@ def refit(
         progress,
         model.examples.fields,
         model.numbers if keep_unused else model.rules.rules,  # A rule outlives its last example.
+        unlabelled=pooled(model.examples),
+        settings={name: source.setting for name, source in model.sources.items()},
     )
 
 

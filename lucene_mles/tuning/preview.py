@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from lucene_mles.core import ragged
-from lucene_mles.core.documents import Document
+from lucene_mles.core.documents import Document, excerpt
 from lucene_mles.core.options import Variant, checked_options
 from lucene_mles.core.parallel import CORES
 from lucene_mles.core.ragged import Rows
@@ -20,7 +20,6 @@ from lucene_mles.model.commit import Commit
 from lucene_mles.model.held_out import OutOfFold
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.rules.rule_set import RuleSet
-from lucene_mles.tuning.wording import excerpt
 
 
 class Counts(msgspec.Struct, frozen=True):

@@ -4,13 +4,14 @@ import msgspec
 import numpy as np
 
 from lucene_mles.core import ragged
+from lucene_mles.core.documents import excerpt
 from lucene_mles.core.options import Variant, checked_options
 from lucene_mles.decision.methods import methods_of
 from lucene_mles.evidence.source import Batch
 from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.held_out import OutOfFold
-from lucene_mles.tuning.wording import excerpt, words_for
+from lucene_mles.tuning.wording import words_for
 
 TERMS_SHOWN = 20
 ERRORS_SHOWN = 10
@@ -69,7 +70,7 @@ def _top_words(model: Commit, number: int, method: str) -> list[str]:
     meta = ragged.span(model.statistics.meta_documents, number, number + 1)
     counts = TermCounts(*meta, np.zeros(len(meta.indices), bool))
     text = Batch(counts, [" ".join(model.dictionary.terms[term] for term in meta.indices.tolist())])
-    amounts, _ = methods_of(model.sources)[method].explain(
+    amounts, *_ = methods_of(model.sources)[method].explain(
         text, number, model.fit.calibrations[method]
     )
     numbers = model.dictionary.numbers

@@ -10,16 +10,9 @@ import numpy as np
 from lucene_mles.core import ragged
 from lucene_mles.model.commit import Commit
 
-EXCERPT = 160
 CHARACTERS_SEARCHED = 2_000
 
 _RULE_SYNTAX = re.compile(r'[\s_:*"\\]')
-
-
-def excerpt(text: str) -> str:
-    """The beginning, on one line."""
-    line = " ".join(text.lstrip()[: 4 * EXCERPT].split())
-    return line if len(line) <= EXCERPT else line[: EXCERPT - 1].rstrip() + "…"
 
 
 def words_for(model: Commit, terms: Collection[int]) -> dict[int, str]:
@@ -32,6 +25,11 @@ def words_for(model: Commit, terms: Collection[int]) -> dict[int, str]:
     if not model.analyzer.is_word_local:
         seen.update((term, _bare(word)) for term, word in _in_texts(model, wanted))
     tried = sorted(seen, key=lambda pair: (-seen[pair], len(pair[1])))
+    tried += [
+        (term, word.strip(".,;:()\"'"))
+        for term, word in _in_table(model, wanted)
+        if not names[term].isascii()
+    ]
     tried += [(term, names[term]) for term in wanted.tolist()]
     tried = [(term, word) for term, word in tried if word and not _RULE_SYNTAX.search(word)]
     words: dict[int, str] = {}

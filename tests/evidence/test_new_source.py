@@ -25,7 +25,7 @@ class Ending(Source):
         self.shares = shares
 
     @classmethod
-    def fit(cls, training, report) -> Self:
+    def fit(cls, training) -> Self:
         counts = np.zeros((128, training.statistics.categories), np.float32)
         for slot, text in enumerate(training.examples.texts):
             counts[_ending(text), training.labels.row(slot)[0]] += 1

@@ -15,6 +15,7 @@ from lucene_mles.core.packing import pack, unpack
 from lucene_mles.core.records import Record
 from lucene_mles.errors import ModelError
 from lucene_mles.evidence.linear.source import Linear
+from lucene_mles.evidence.linear.weights import Weights
 from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.documents import IndexedDocument
 from lucene_mles.lucene.index.layout import lucene
@@ -96,11 +97,11 @@ def _inconsistent(model):
     struct, examples, weights = (
         msgspec.structs.replace,
         model.examples,
-        model.sources["linear"].weights,
+        model.sources["linear"].weights.rows,
     )
     counts, labels, words, nb = examples.counts, examples.labels, examples.words, Variant("nb")
     for indices in (weights.indices + 10**6, -weights.indices):
-        linear = Linear(model.statistics, weights._replace(indices=indices), 1)
+        linear = Linear(model.statistics, Weights(weights._replace(indices=indices), 0, 1))
         yield replace(model, sources=model.sources | {"linear": linear})
     thresholds, rows = model.thresholds, model.held_out[nb].candidates
     strangers = model.held_out[nb]._replace(candidates=rows._replace(indices=rows.indices + 1000))

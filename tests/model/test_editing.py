@@ -9,7 +9,7 @@ from lucene_mles.core import ragged
 from lucene_mles.core.options import METHODS
 from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.errors import ConflictError, InputError, NotFoundError
-from lucene_mles.evidence.linear.source import RIVALS
+from lucene_mles.evidence.linear.weights import RIVALS
 from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.rules.rule_set import Rule, RuleSet
@@ -24,7 +24,7 @@ def _assigned(model, text, method=None):
 
 
 def _retrained(before, after):
-    old, new = (each.sources["linear"].weights for each in (before, after))
+    old, new = (each.sources["linear"].weights.rows for each in (before, after))
     return {after.categories[at] for at in ragged.changed_rows(ragged.padded(old, new.size), new)}
 
 

@@ -80,7 +80,7 @@ def test_a_reader_reads_only_what_an_edit_changed(editable):
 def test_a_model_in_use_is_ready_to_answer_when_an_edit_returns(editable):
     editable.classify(PROBE)
     editable.learn([BEE])
-    assert "postings" in vars(editable.commit.sources["linear"])
+    assert "postings" in vars(editable.commit.sources["linear"].weights)
     assert "postings" not in vars(editable.commit.sources["nb"])
 
 

@@ -6,15 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from lucene_mles.core import ragged
-from lucene_mles.core.packing import unpack
+from lucene_mles.core.postings import Postings
 from lucene_mles.core.ragged import Rows
-from lucene_mles.core.records import Bodies, Record, read_rows, row_records, step_for
+from lucene_mles.core.records import Bodies, Record
 from lucene_mles.evidence.linear.svm import BIAS
-from lucene_mles.evidence.linear.training import train_weights
+from lucene_mles.evidence.linear.weights import Weights
 from lucene_mles.evidence.method import Calibration, Scale, TermMethod, Thresholding
-from lucene_mles.evidence.shortlist import Shortlist
-from lucene_mles.evidence.source import Batch, Contributions, Feature, Measure, Report, Training
+from lucene_mles.evidence.source import Batch, Contributions, Feature, Measure, Training
 from lucene_mles.evidence.statistics import Statistics
 from lucene_mles.evidence.weighting import Weighting
 from lucene_mles.lucene.analysis.terms import TermCounts
@@ -22,9 +20,6 @@ from lucene_mles.lucene.analysis.terms import TermCounts
 IDF_POWER = 0.2  # Training also scales each term per category, so the full idf is too much.
 STRETCH = 0.2  # Long texts overlap little, and at unit length would be underfitted.
 LOG_ODDS_PER_MARGIN = np.float32(4)  # Roughly; it gives rules the same reach as elsewhere.
-# A new example also touches the few wrong categories that come nearest to claiming it.
-RIVALS = 5
-LEAST_RIVAL_MARGIN = 0.2
 
 
 class Linear(TermMethod):
@@ -40,29 +35,28 @@ class Linear(TermMethod):
     )
     shortlist_weight = 1
 
-    def __init__(self, statistics: Statistics, weights: Rows, step: int) -> None:
-        """`step` is the number of categories to a record."""
+    def __init__(self, statistics: Statistics, weights: Weights) -> None:
         super().__init__(statistics)
-        self.weights, self._step = weights, step
+        self.weights = weights
 
     @classmethod
-    def fit(cls, training: Training, report: Report) -> Self:
+    def fit(cls, training: Training) -> Self:
         size = training.statistics.categories
-        blank = cls(training.statistics, Rows.of([], np.float32), step_for(size))
-        return blank._retrained(training, np.arange(size), report)
+        return cls._retrained(Weights.blank(size), training, np.arange(size))
 
     def updated(self, training: Training, changed: np.ndarray, added: Batch) -> Self:
-        if added.counts.size:
-            shortlist = Shortlist.best(RIVALS, self.statistics.sizes == 0, added.counts.size)
-            _, rivals, margins = self.candidates(added, shortlist)
-            changed = np.union1d(changed, rivals[margins[:, 0] > LEAST_RIVAL_MARGIN])
-        return self._retrained(training, changed, lambda done: None)
+        rivals = self.weights.rivals(self.query(added.counts))
+        return self._retrained(self.weights, training, np.union1d(changed, rivals))
 
     def query(self, counts: TermCounts) -> Rows:
         return self._weighting(counts)
 
     def matrix(self) -> Rows:
-        return self.weights
+        return self.weights.rows
+
+    @cached_property
+    def postings(self) -> Postings:
+        return self.weights.postings
 
     def scores(self, batch: Batch) -> np.ndarray:
         return self._weighting.times(batch.counts, self.postings)
@@ -77,32 +71,22 @@ class Linear(TermMethod):
         return self.contributions(text, category)._replace(others={"bias": BIAS})
 
     def records(self, stored: Self | None) -> Iterator[Record]:
-        if stored is None:
-            yield Record("step", 0, self._step)
-        yield from row_records(
-            "weights", stored.weights if stored else None, self.weights, self._step
-        )
+        return self.weights.records(stored.weights if stored else None)
 
     @classmethod
     def read(cls, training: Training, bodies: Bodies, before: Self | None) -> Self:
-        statistics, old = training.statistics, before.weights if before else None
+        statistics = training.statistics
         shape = statistics.categories, statistics.terms
-        weights = read_rows("weights", bodies["weights"], old, shape, np.float32)
-        return cls(statistics, weights, before._step if before else unpack(bodies["step"][0], int))
+        return cls(statistics, Weights.read(bodies, before.weights if before else None, shape))
 
     def take_over(self, old: Self, is_edit: bool) -> None:
-        if is_edit and "postings" in vars(old).keys() - vars(self).keys():
-            self.postings = old.postings.patched(old.weights, self.weights, self.statistics.terms)
-        super().take_over(old, is_edit)
+        self.weights.take_over(old.weights, is_edit)
 
-    def _retrained(self, training: Training, categories: np.ndarray, report: Report) -> Self:
-        """On `training`, with the weights of these ascending categories made afresh."""
-        statistics, size = training.statistics, training.statistics.categories
-        new = type(self)(statistics, ragged.padded(self.weights, size), self._step)
-        if len(categories):
-            vectors, members = new.query(training.examples.counts), training.labels.transposed(size)
-            fresh = train_weights(vectors, statistics.terms, members, categories, report)
-            new.weights = ragged.replace_rows(self.weights, categories, fresh, size)
+    @classmethod
+    def _retrained(cls, weights: Weights, training: Training, categories: np.ndarray) -> Self:
+        new = cls(training.statistics, weights)
+        vectors = new.query(training.examples.counts)
+        new.weights = weights.retrained(vectors, training.statistics.terms, training, categories)
         return new
 
     @cached_property

@@ -192,3 +192,20 @@ def count_terms(
         indptr[text + 1] = found
         start = ends[text, 1]
     return indptr, terms[:found], counts[:found], titled[:found]
+
+
+@kernel
+def list_terms(
+    words: np.ndarray, ends: np.ndarray, term_starts: np.ndarray, word_terms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    size = 0
+    for word in words:
+        size += term_starts[word + 1] - term_starts[word]
+    indptr, terms, count = np.zeros(len(ends) + 1, np.int64), np.empty(size, np.int32), 0
+    for text in range(len(ends)):
+        for word in words[ends[text - 1, 1] if text else 0 : ends[text, 1]]:
+            for entry in range(term_starts[word], term_starts[word + 1]):
+                terms[count] = word_terms[entry]
+                count += 1
+        indptr[text + 1] = count
+    return indptr, terms

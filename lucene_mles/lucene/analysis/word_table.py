@@ -3,6 +3,7 @@
 import secrets
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,13 @@ from lucene_mles.errors import JavaError
 from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.lucene.analysis.cleaning import HYPHENS, MARKUP, needed_whole
 from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary, title_of
-from lucene_mles.lucene.analysis.word_kernels import PADDING, add_terms, count_terms, intern_words
+from lucene_mles.lucene.analysis.word_kernels import (
+    PADDING,
+    add_terms,
+    count_terms,
+    intern_words,
+    list_terms,
+)
 
 # What a table may hold beyond its model's words before it starts afresh.
 MOST_NEW_WORDS = 500_000
@@ -67,6 +74,18 @@ class WordTable:
     def count(self, texts: Sequence[Text]) -> TermCounts:
         if not self._analyzer.is_word_local:
             return self._count_whole(texts)
+        return TermCounts(
+            *count_terms(*self._words_of(texts), self._term_starts, self._word_terms, self._tally)
+        )
+
+    def sequences(self, texts: Sequence[Text]) -> tuple[np.ndarray, np.ndarray]:
+        """Each text's terms in order, as ragged rows."""
+        if self._analyzer.is_word_local:
+            return list_terms(*self._words_of(texts), self._term_starts, self._word_terms)
+        terms = [self._analyzer.terms(text_of(text)) for text in texts]
+        return offsets(list(map(len, terms))), self.number(list(chain.from_iterable(terms)))
+
+    def _words_of(self, texts: Sequence[Text]) -> tuple[np.ndarray, np.ndarray]:
         data, sizes = _joined(texts)
         if self._analyzer.config.clean_text and (rows := needed_whole(data, sizes[0])):
             texts = list(texts)
@@ -77,9 +96,7 @@ class WordTable:
         words, ends = self._intern(data, sizes)
         if self._known > analysed:
             self._analyse(analysed)
-        return TermCounts(
-            *count_terms(words, ends, self._term_starts, self._word_terms, self._tally)
-        )
+        return words, ends
 
     def number(self, terms: Sequence[str]) -> np.ndarray:
         """The analyser's boundary is -1."""

@@ -1,0 +1,1 @@
+"""Meaning, from a sentence encoder. It needs the extra `encoder`."""

@@ -1,0 +1,58 @@
+"""Made-up queries, from which the blend learns what a short text and an off-topic one look like."""
+
+import numpy as np
+
+from lucene_mles.core import ragged
+from lucene_mles.evidence.source import Batch, LazyTexts
+from lucene_mles.evidence.statistics import Statistics
+from lucene_mles.lucene.analysis.terms import TermCounts
+from lucene_mles.lucene.analysis.word_table import Words
+
+SHORT_LENGTHS = (2, 9)  # Terms.
+FEWEST_OFF_TOPIC = 4
+
+
+def cut_down(counts: TermCounts) -> TermCounts:
+    """Each text's first few terms, or for every other one its most frequent."""
+    rows = ragged.row_numbers(counts.indptr)
+    lengths = np.random.default_rng(0).integers(*SHORT_LENGTHS, counts.size)
+    counts = counts._replace(terms=counts.terms[np.lexsort((-counts.counts * (rows % 2), rows))])
+    return _once_each(
+        *ragged.keep(counts, np.arange(len(rows)) - counts.indptr[rows] < lengths[rows])[:2]
+    )
+
+
+def off_topic(counts: TermCounts, statistics: Statistics) -> TermCounts:
+    """Queries that deserve no category: a term or two from any of the texts, among unknown ones."""
+    random, size, unknown = np.random.default_rng(0), counts.size, statistics.terms
+    lengths = np.maximum(random.integers(*SHORT_LENGTHS, size), FEWEST_OFF_TOPIC)
+    indptr, known = ragged.offsets(lengths), np.append(counts.terms, unknown)
+    terms = np.full(indptr[-1], unknown, np.int32)
+    terms[indptr[:-1]] = random.choice(known, size)
+    return _once_each(indptr, terms)
+
+
+def with_texts(queries: TermCounts, words: Words) -> Batch:
+    """A term is spelt as its first word; an unknown one as some word with its letters jumbled."""
+    spellings = words.spellings.split(b" ")
+    single = np.flatnonzero(np.diff(words.starts) == 1)[::-1]
+    first = dict(zip(words.terms[words.starts[single]].tolist(), single.tolist(), strict=True))
+
+    def text_at(row: int) -> str:
+        random = np.random.default_rng(row)
+
+        def spelt(term: int) -> str:
+            word = spellings[
+                first[term] if term in first else random.integers(len(spellings))
+            ].decode()
+            return word if term in first else "".join(random.permutation(list(word)))
+
+        return " ".join(
+            map(spelt, queries.terms[queries.indptr[row] : queries.indptr[row + 1]].tolist())
+        )
+
+    return Batch(queries, LazyTexts(text_at, np.arange(queries.size)))
+
+
+def _once_each(indptr: np.ndarray, terms: np.ndarray) -> TermCounts:
+    return TermCounts(indptr, terms, np.ones_like(terms), np.zeros(len(terms), bool))
