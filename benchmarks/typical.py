@@ -32,7 +32,7 @@ CORPORA = "reuters", "wikispeedia", "debtags", "banking77"
 SIZES = 0, 0, 12, 20, 30, 50, 100, 200, 400
 CATEGORY_COUNTS = 3, 50, 8, 20
 SAMPLE, UNSEEN, OFF_TOPIC = 900, 150, 30
-PULL = 1.0
+PULL = 0.2
 
 
 def title(document: Document) -> Document:

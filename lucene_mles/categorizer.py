@@ -1,10 +1,9 @@
 """The Python interface: train, open, categorise, explain, evaluate and edit a model."""
 
-from os import PathLike
-from lucene_mles.readers.corpus import read_corpus
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Self
@@ -54,6 +53,7 @@ from lucene_mles.model.log import Entry
 from lucene_mles.model.lucene_engine import LuceneKnn
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Hit, Results
+from lucene_mles.readers.corpus import read_corpus
 from lucene_mles.rules.checking import Problem
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.tuning.preview import Effect, preview_rules

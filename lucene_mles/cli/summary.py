@@ -64,10 +64,10 @@ def _report_choices(info: "Info") -> None:
         )
         say(f"Kept {counted(info.unlabelled, 'unlabelled document')}: {verdict}.")
     if info.encoder and (share := info.encoder.share_encoded):
-        say(
-            "The encoder is asked about "
-            f"{'every text' if share == 1 else f'the {share:.0%} of texts that words leave in doubt'}."
+        asked = (
+            "every text" if share == 1 else f"the {share:.0%} of texts that words leave in doubt"
         )
+        say(f"The encoder is asked about {asked}.")
     elif info.encoder:
         say("The encoder showed no gain in cross-validation, so it is not run for answers.")
     elif info.examples < FEW_EXAMPLES * info.categories:

@@ -52,6 +52,8 @@ class Blend(FittedMethod):
     def __init__(self, sources: Sequence[Source], prefix: str = "") -> None:
         self._sources, self._statistics = sources, sources[0].statistics
         self.columns: list[Column] = []
+        # A costly source knows a near copy too, so beside it no other is forced to count.
+        most = 0 if any(each.is_costly for each in sources) else np.inf
         for source in sources:
             for name, measure, _, least, by_rarity, fixed, _ in source.features:
                 is_rivals = measure in (Measure.BEST, Measure.BEST_SATURATED)
@@ -60,7 +62,9 @@ class Blend(FittedMethod):
                 for of, bound in zip(
                     (", rare", ", common") if by_rarity else [""], leasts, strict=False
                 ):
-                    self.columns.append(Column(f"{source.name} {name}{of}", part, bound, fixed))
+                    self.columns.append(
+                        Column(f"{source.name} {name}{of}", part, min(bound, most), fixed)
+                    )
         self.columns += [Column(name, "prior") for name in ("rarity", "rivals", "constant")]
         names = [*(column.name for column in self.columns), *USUAL]
         self._table = [[f"{prefix}{kind}: {name}" for name in names] for kind in KINDS]

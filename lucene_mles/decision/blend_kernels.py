@@ -12,7 +12,7 @@ PRIORS = 3
 
 SHORT_TEXT = 16  # Distinct terms.
 OFF_TOPIC_SLOPE = np.float32(70)
-_SCORE, _SATURATED, _SHARE, _SQUARED, _BEST, _BEST_SATURATED = map(int, Measure)
+_SCORE, _SATURATED, _SHARE, _SQUARED, _BEST, _BEST_SATURATED, _NEARLY_BEST = map(int, Measure)
 
 
 @kernel
@@ -113,6 +113,8 @@ def _measure(
             value = positive / (best + constant)
         elif measure == _SQUARED:
             value = positive * positive
+        elif measure == _NEARLY_BEST:
+            value = np.exp((value - best) / constant)
         elif measure != _SCORE:
             value = best if measure == _BEST else best / (best + constant)
         if by_rarity:

@@ -90,6 +90,7 @@ class Measure(IntEnum):
     SQUARED = 3  # p * p
     BEST = 4  # b
     BEST_SATURATED = 5  # b / (b + k)
+    NEARLY_BEST = 6  # exp((s - b) / k)
 
 
 class Feature(NamedTuple):

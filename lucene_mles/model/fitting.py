@@ -54,4 +54,6 @@ def fit(
             whole, validation = guessing.with_guesses(whole, sources, pool), pooled
             examples = replace(examples, counts=whole.examples.counts, labels=whole.labels)
             sources = {name: each.refitted(whole) for name, each in sources.items()}
+            if (folds == NEVER).all():  # No fold has shown how guesses change the evidence.
+                validation = cross_validate(whole, sources, examples.words, folds, shortlist)
     return Fitted(examples, sources, folds, shortlist, validation)

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from lucene_mles.core import ragged
+from lucene_mles.core.compiled import fast_kernel
 from lucene_mles.core.logistic import sigmoid
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.selection import best_entries
@@ -21,7 +22,6 @@ ROUNDS = 5
 PULL = 20  # Log-odds for a cosine of 1.
 KEPT_SHARE = 0.8  # Of each category's guesses, the surest.
 FURTHER_LABEL = 0.7  # The probability from which a second label is guessed too.
-PAIRS_AT_ONCE = 20_000
 
 
 def with_guesses(training: Training, sources: Mapping[str, Source], pool: Batch) -> Training:
@@ -41,35 +41,24 @@ def with_guesses(training: Training, sources: Mapping[str, Source], pool: Batch)
 
 def _guess(sources: Mapping[str, Source], pool: Batch) -> Rows:
     """Documents x categories. Those that are least sure get none."""
+    from scipy.sparse import csr_array
+
     blended = [each for each in sources.values() if each.features]
     blend, statistics = Blend(blended), blended[0].statistics
     shortlist = Shortlist.best(CANDIDATES, statistics.sizes == 0, pool.counts.size)
     first = blend.weigh(pool, shortlist, blend.typical)
     vectors = next(found for each in reversed(blended) if (found := each.vectors(pool)) is not None)
-    rows, evidence = ragged.row_numbers(first.indptr), first
+    matrix, rows, evidence = csr_array(vectors), ragged.row_numbers(first.indptr), first
+    entries = np.argsort(first.indices, kind="stable")
+    starts = ragged.offsets(np.bincount(first.indices, minlength=statistics.categories))
+    cosines = np.empty(len(rows), np.float32)
     for _ in range(ROUNDS):
         best = best_entries(evidence, 1, -np.inf)
-        members = best._replace(values=np.ones_like(best.values)).to_csr(statistics.categories)
-        sums, is_own = (
-            members.T @ vectors,
-            ragged.look_up(best._replace(values=np.ones_like(best.values)), first),
+        is_own = ragged.look_up(best._replace(values=np.ones(len(best.values), bool)), first)
+        documents = Rows(matrix.indptr, matrix.indices, matrix.data)
+        cosines[entries] = _cosines(
+            starts, rows[entries], is_own[entries], documents, matrix.shape[1]
         )
-        dots = np.concatenate(
-            [
-                np.empty(0),
-                *(
-                    (vectors[rows[at]] * sums[first.indices[at]]).sum(axis=1)
-                    for at in (
-                        slice(start, start + PAIRS_AT_ONCE)
-                        for start in range(0, len(rows), PAIRS_AT_ONCE)
-                    )
-                ),
-            ]
-        )
-        # A document does not vouch for itself.
-        own = is_own * (vectors * vectors).sum(axis=1)[rows]
-        squares = (sums * sums).sum(axis=1)[first.indices] - 2 * dots * is_own + own
-        cosines = (dots - own) / np.sqrt(squares.clip(1))
         evidence = first._replace(values=(first.values + PULL * cosines).astype(np.float32))
     best = best_entries(evidence, 1, -np.inf)
     order = np.lexsort((-best.values, best.indices))
@@ -81,3 +70,28 @@ def _guess(sources: Mapping[str, Source], pool: Batch) -> Rows:
     is_further = (sigmoid(first.values) >= FURTHER_LABEL) & (np.diff(kept.indptr) > 0)[rows]
     labels = first._replace(values=np.ones(len(rows), np.int8))
     return ragged.keep(labels, ragged.look_up(kept, first) | is_further)
+
+
+@fast_kernel
+def _cosines(
+    starts: np.ndarray, candidates: np.ndarray, is_own: np.ndarray, vectors: Rows, width: int
+) -> np.ndarray:
+    """Of each category's candidates to the sum of its own, in which none vouches for itself."""
+    (indptr, columns, values), total = vectors, np.zeros(width, np.float32)
+    cosines = np.empty(len(candidates), np.float32)
+    for category in range(len(starts) - 1):
+        first, stop, squares = starts[category], starts[category + 1], 0.0
+        members = candidates[first:stop][is_own[first:stop]]
+        for row in members:
+            for at in range(indptr[row], indptr[row + 1]):
+                squares += values[at] * (values[at] + 2 * total[columns[at]])
+                total[columns[at]] += values[at]
+        for entry in range(first, stop):
+            row, dot, own = candidates[entry], 0.0, 0.0
+            for at in range(indptr[row], indptr[row + 1]):
+                dot += values[at] * total[columns[at]]
+                own += values[at] ** 2 * is_own[entry]
+            cosines[entry] = (dot - own) / np.sqrt(max(squares - 2 * dot * is_own[entry] + own, 1))
+        for row in members:
+            total[columns[indptr[row] : indptr[row + 1]]] = 0
+    return cosines

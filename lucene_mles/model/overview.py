@@ -1,8 +1,5 @@
 """What a model holds, for people: its summary, and each category's health."""
 
-from lucene_mles.model.settings import Settings
-from lucene_mles.evidence.source import Kind
-from lucene_mles.decision.cascade import SHARE_ASKED
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -11,12 +8,15 @@ import msgspec
 import numpy as np
 
 from lucene_mles.core.options import METHODS, Variant
+from lucene_mles.decision.cascade import SHARE_ASKED
 from lucene_mles.errors import InputError
 from lucene_mles.evidence.links.bayesian.network import LinkNetwork
+from lucene_mles.evidence.source import Kind
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.index.layout import FORMAT
 from lucene_mles.model.commit import Changes, Commit
 from lucene_mles.model.held_out import OutOfFold
+from lucene_mles.model.settings import Settings
 
 FEWEST_TO_JUDGE = 5
 

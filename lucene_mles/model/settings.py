@@ -4,12 +4,12 @@ A new setting is a field here, with a line in `of` and in `sources.train_from`. 
 and the exported sources then carry it.
 """
 
-from lucene_mles.evidence.encoder.runtime import EncoderId
-from lucene_mles.evidence.encoder.source import Encoder
 from typing import Any, Self
 
 import msgspec
 
+from lucene_mles.evidence.encoder.runtime import EncoderId
+from lucene_mles.evidence.encoder.source import Encoder
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.model.commit import Commit
 

@@ -1,6 +1,5 @@
 """What a model is made from, as sorted text files with a line for each thing; and back."""
 
-from lucene_mles.model.unlabelled import pooled
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -26,6 +25,7 @@ from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.model.link_fitting import LinkPlan
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.settings import Settings
+from lucene_mles.model.unlabelled import pooled
 from lucene_mles.readers.sources import open_source, read_text
 from lucene_mles.rules.files import format_rules, read_rules
 from lucene_mles.rules.rule_set import RuleSet

@@ -53,7 +53,7 @@ class Encoder(Source):
         for channel, of in enumerate(("centroid", "nearest"))
         for feature in (
             Feature(of, Measure.SCORE, channel=channel),
-            Feature(f"{of} share", Measure.SHARE, 0.1, channel=channel),
+            Feature(f"{of} nearly best", Measure.NEARLY_BEST, 0.1, channel=channel),
             Feature(f"{of} best", Measure.BEST, least=-np.inf, channel=channel),
         )
     )
