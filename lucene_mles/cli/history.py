@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from lucene_mles.cli.parameters import Json, Model, open_model
-from lucene_mles.cli.terminal import counted, say, show, show_json
+from lucene_mles.cli.summary import summarise
+from lucene_mles.cli.terminal import counted, progress_shown, say, show, show_json
 
 if TYPE_CHECKING:
     from lucene_mles.categorizer import Categorizer
@@ -76,6 +77,16 @@ def export(
     with open_model(model) as opened:
         files = opened.export_sources(sources)
     say(f"Wrote {', '.join(file.name for file in files)} to {sources}.")
+
+
+def train_from_sources(model: Path, sources: Path, overwrite: bool) -> None:
+    from lucene_mles.categorizer import Categorizer
+
+    with progress_shown() as progress:
+        trained = Categorizer.from_sources(model, sources, overwrite=overwrite, progress=progress)
+    with trained:
+        summarise(trained, None)
+    say_dropped(trained)
 
 
 def say_dropped(model: "Categorizer") -> None:

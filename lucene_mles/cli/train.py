@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from lucene_mles.cli.history import say_dropped
+from lucene_mles.cli import history
 from lucene_mles.cli.parameters import (
     Config,
     FirstRules,
@@ -69,15 +69,10 @@ def train(
     from lucene_mles.readers.vocabularies import read_vocabulary
 
     if sources:
-        if corpora or index or language or config != "default" or rules or vocab or links_file:
+        others = corpora, index, language, config != "default", rules, vocab, links_file, link_model
+        if any(others) or dry_run:
             raise InputError("--sources holds the examples and all settings. Make changes there.")
-        with progress_shown() as progress:
-            trained = Categorizer.from_sources(
-                model, sources, overwrite=overwrite, progress=progress
-            )
-        with trained:
-            summarise(trained, None)
-        say_dropped(trained)
+        history.train_from_sources(model, sources, overwrite)
         return
     if not corpora and not index and not vocab:
         raise InputError("Give a corpus to train on, an --index, or a vocabulary with --vocab.")
@@ -128,7 +123,7 @@ def train(
         )
     with trained:
         summarise(trained, links)
-    say_dropped(trained)
+    history.say_dropped(trained)
 
 
 @with_reading
