@@ -19,6 +19,7 @@ from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
 from lucene_mles.model import (
+    concepts,
     correcting,
     creating,
     editing,
@@ -92,6 +93,8 @@ class Categorizer:
         one_of(no_label, NO_LABEL_MEANINGS, "meaning of no label")
         settings = load_config(config, language)
         vocabulary = vocabulary_of(vocab, settings.language)
+        concepts.require_names(vocabulary, settings.language)
+        settings = concepts.with_acronyms(settings, vocabulary)
         rule_set, origin = rules_of(rules)
         plan = link_plan_of(links, link_model, link_direction)
         examples = documents_of(documents, vocabulary)
