@@ -66,10 +66,12 @@ def _after_many_edits() -> Iterator[Figure]:
         examples = [model.commit.document(at) for at in model.commit.examples.slots.values()]
         with Categorizer.train(path.with_name("fresh"), examples) as fresh:
             fresh.set_rules(model.rules.only(fresh.commit.numbers))
+            kept = model.info().bytes / fresh.info().bytes
             ratios = {
-                "size on disk": model.info().bytes / fresh.info().bytes,
+                "size on disk": _own_bytes(model) / _own_bytes(fresh),
                 "time to categorise": _time_ratio(model, fresh, [each.text for each in test]),
             }
+    yield Figure("reuters: size with kept versions, over a fresh model's", kept, at_most=2)
     for name, ratio in ratios.items():
         name = f"reuters: {name} after {MANY_EDITS:,} edits, over a fresh model's"
         yield Figure(name, ratio, at_most=MOST_GROWTH)
@@ -95,7 +97,7 @@ def _correction(document: Document) -> Edit:
 
 
 def _forgetting(document: Document) -> Edit:
-    return lambda model: model.forget([document.id])
+    return lambda model: model.unlearn([document.id])
 
 
 def _rule_change(document: Document) -> Edit:
@@ -108,6 +110,10 @@ def _rule_change(document: Document) -> Edit:
         model.set_rule(next(id for id in (*document.labels, *known) if id in known), rule)
 
     return edit
+
+
+def _own_bytes(model: Categorizer) -> int:
+    return sum(file.stat().st_size for file in model.files().values())
 
 
 def _time_ratio(model: Categorizer, other: Categorizer, texts: Sequence[str]) -> float:

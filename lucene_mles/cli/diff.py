@@ -48,7 +48,7 @@ def diff(
             documents = reading.corpus([input], need_labels=False, fields=fields)
             comparison = before.compare(after, documents, method=method, threads=threads or CORES)
         elif index:
-            from lucene_mles.adapters.lucene.comparing import compare_on_index
+            from lucene_mles.adapters.lucene import compare_on_index
 
             comparison = compare_on_index(
                 before, after, index, method=method, columns=reading.columns

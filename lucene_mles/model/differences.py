@@ -84,6 +84,15 @@ def difference(old: Commit, new: Commit, *, is_edit: bool = False) -> Difference
     )
 
 
+def beginning(model: Commit) -> Difference:
+    """A first commit's categories and rules. Its examples and concepts would only swell the log."""
+    return Difference(
+        categories=Names.between({}, model.numbers),
+        rules=Names.between({}, model.rules.rules),
+        lists=Names.between({}, model.rules.lists),
+    )
+
+
 def details(old: Commit, new: Commit) -> Iterator[Detail]:
     for kind, names in difference(old, new).by_kind().items():
         for change in Names.__struct_fields__:

@@ -62,7 +62,7 @@ def promote(source: Store, target: Path, force: bool) -> Promotion:
         # With a fit of its own it is written whole, whatever the target has been given before.
         model = replace(opened.commit, fit=copy.copy(opened.commit.fit))
     origin = entries[0].version
-    known = {*ancestors, *_versions(entries)}
+    known = {*ancestors, *log.versions_in(entries)}
     try:
         store = Store(target, source.wait)
     except ModelError as error:
@@ -84,8 +84,10 @@ def promote(source: Store, target: Path, force: bool) -> Promotion:
                 f"{target} has edits that {source.path} lacks:\n{log.listed(lacking)}\nMake them "
                 "there too, or undo them with `force=True`, as when restoring a backup."
             )
-        pending, seen = replace(pending, commit=model, origin=origin), _versions(own)
-        if changes.examples.removed and any(log.FORGET in e.actions for e in _since(entries, seen)):
+        pending, seen = replace(pending, commit=model, origin=origin), log.versions_in(own)
+        if changes.examples.removed and any(
+            log.FORGET in e.actions for e in log.since(entries, seen)
+        ):
             return erasing.erasing(pending, changes.examples.removed, reader)
         return pending
 
@@ -94,36 +96,14 @@ def promote(source: Store, target: Path, force: bool) -> Promotion:
         return Promotion(store.committed, sorted(erased))
 
 
-def _versions(entries: Sequence[Entry]) -> set[str]:
-    return {version for entry in entries for version in (entry.version, entry.origin) if version}
-
-
-def _since(entries: Sequence[Entry], known: set[str]) -> list[Entry]:
-    """The entries, newest first, back to a state that is known.
-
-    A rollback is passed over with what it undid, unless it undid something that is known.
-    """
-    places, found, at = {entry.version: at for at, entry in enumerate(entries)}, [], 0
-    while at < len(entries) and (entry := entries[at]).version not in known:
-        if log.PROMOTE in entry.actions and entry.origin in known:
-            break
-        undone = entries[at + 1 : (back := places.get(entry.origin, at))]
-        if back > at and len(entry.actions) == 1 and known.isdisjoint(_versions(undone)):
-            at = back
-        else:
-            found.append(entry)
-            at += 1
-    return found
-
-
 def _lacking(entries: Sequence[Entry], known: set[str], changes: Difference) -> list[Entry]:
     """Those of a target's edits that a source with these `changes` would undo.
 
     For a source that was trained apart, the edits are those since the target was last replaced.
     """
-    is_related, lacking = not known.isdisjoint(_versions(entries)), []
+    is_related, lacking = not known.isdisjoint(log.versions_in(entries)), []
     differing = {kind: set(names) for kind, names in changes.by_kind().items()}
-    for entry in _since(entries, known):
+    for entry in log.since(entries, known):
         own, is_unlogged = entry.changes, log.UNLOGGED in entry.actions
         if not (is_related or is_unlogged) and {log.TRAIN, log.PROMOTE} & set(entry.actions):
             break

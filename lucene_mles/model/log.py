@@ -34,7 +34,8 @@ class Entry(msgspec.Struct, frozen=True):
     kept: bool = False
 
     def summary(self) -> str:
-        return "  ".join((self.version, self.time, self.author or "-", ", ".join(self.actions)))
+        parts = self.version, self.time, self.author or "-", ", ".join(self.actions)
+        return "  ".join(parts).replace("\n", " ")
 
 
 def read_log(reader: CommitReader) -> list[Entry]:
@@ -54,6 +55,29 @@ def read_log(reader: CommitReader) -> list[Entry]:
     while entry := entries.pop(version, None):
         found.append(entry)
         version = entry.parent
+    return found
+
+
+def versions_in(entries: Sequence[Entry]) -> set[str]:
+    """With those that they brought in."""
+    return {version for entry in entries for version in (entry.version, entry.origin) if version}
+
+
+def since(entries: Sequence[Entry], known: set[str]) -> list[Entry]:
+    """The entries, newest first, back to a state that is known.
+
+    A rollback is passed over with what it undid, unless it undid something that is known.
+    """
+    places, found, at = {entry.version: at for at, entry in enumerate(entries)}, [], 0
+    while at < len(entries) and (entry := entries[at]).version not in known:
+        if PROMOTE in entry.actions and entry.origin in known:
+            break
+        undone = entries[at + 1 : (back := places.get(entry.origin, at))]
+        if back > at and len(entry.actions) == 1 and known.isdisjoint(versions_in(undone)):
+            at = back
+        else:
+            found.append(entry)
+            at += 1
     return found
 
 

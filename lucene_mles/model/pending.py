@@ -8,7 +8,7 @@ from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.lucene.index.writer import CommitWriter
 from lucene_mles.model import log
 from lucene_mles.model.commit import Commit
-from lucene_mles.model.differences import Difference, difference
+from lucene_mles.model.differences import beginning, difference
 from lucene_mles.model.postings import changed_documents
 from lucene_mles.model.records import changed_records
 
@@ -32,7 +32,9 @@ class Pending:
         """Write what differs from `base`; or everything, if numbers have changed their meaning."""
         before, reader = base or (None, None)
         is_edit = before is not None and before.fit is self.commit.fit
-        changes = difference(before, self.commit, is_edit=is_edit) if before else Difference()
+        changes = (
+            difference(before, self.commit, is_edit=is_edit) if before else beginning(self.commit)
+        )
         old, follows, entries = None, [], []
         if reader and is_edit and reader.format == FORMAT and not self.erased:
             old, follows = before, reader.versions

@@ -1,11 +1,11 @@
 """Refusing a rules file that would undo what was done since it was exported."""
 
-from itertools import takewhile
 from pathlib import Path
 
 from lucene_mles.errors import ConflictError
+from lucene_mles.model import log
 from lucene_mles.model.differences import Names
-from lucene_mles.model.log import Entry, listed
+from lucene_mles.model.log import Entry
 from lucene_mles.model.pending import Pending
 from lucene_mles.rules.files import RulesFile
 
@@ -21,9 +21,9 @@ def action_of(file: RulesFile) -> str:
 def require_fresh(file: RulesFile, pending: Pending, entries: list[Entry]) -> None:
     """What its author did with this same file does not count. Nor does another model's version."""
     version, own = file.version, (pending.signature, (action_of(file),))
-    later = list(takewhile(lambda entry: version not in (entry.version, entry.origin), entries))
-    if len(later) == len(entries):
+    if version not in log.versions_in(entries):
         return
+    later = log.since(entries, {version})
     undone: dict[Entry, list[str]] = {}
     for kind in ("rules", "lists"):
         differing = set(
@@ -32,6 +32,8 @@ def require_fresh(file: RulesFile, pending: Pending, entries: list[Entry]) -> No
         for entry in later:
             names = differing.intersection(getattr(entry.changes, kind))
             differing -= names  # Only the latest change to each matters.
+            if log.TRAIN in entry.actions:  # Rules are exported to be set again after that.
+                names -= {*getattr(entry.changes, kind).removed}
             if names and ((entry.author, entry.actions) != own or file.name == "-"):
                 undone.setdefault(entry, []).extend(names)
     if undone:
@@ -39,6 +41,6 @@ def require_fresh(file: RulesFile, pending: Pending, entries: list[Entry]) -> No
         shown = ", ".join(names_undone[:NAMES_SHOWN]) + ", ..." * (len(names_undone) > NAMES_SHOWN)
         raise ConflictError(
             f"{file.name} was exported from version {version}, and would undo later changes to the "
-            f"rules or lists of {shown}:\n{listed(list(undone))}\nExport the rules again and make "
+            f"rules or lists of {shown}:\n{log.listed(list(undone))}\nExport the rules again and make "
             "your changes there, or undo these with `force=True`. Nothing was changed."
         )

@@ -120,6 +120,18 @@ def test_one_file_may_be_edited_and_set_again_and_again(editable, mles, tmp_path
     assert mles("rules", "set", editable.path, other).code == 0
 
 
+def test_exported_rules_may_be_set_after_a_rollback_or_a_new_training(editable, mles, tmp_path):
+    editable.set_rule("farming", RYE)
+    version, file = editable.version, tmp_path / "rules.toml"
+    file.write_text(mles("rules", "show", editable.path).out.replace("rye", "oats"))
+    editable.set_rule("farming", None)
+    editable.rollback(version)
+    assert mles("rules", "set", editable.path, file).code == 0
+    mles("train", editable.path, NEWS, "--overwrite")
+    assert mles("rules", "set", editable.path, file).code == 0
+    assert editable.rules.rules == {"farming": Rule(relevant=("oats",))}
+
+
 def test_export_train_and_promote(editable, mles, tmp_path):
     served = shutil.copytree(editable.path, tmp_path / "served")
     editable.set_rule("farming", RYE)

@@ -1,5 +1,6 @@
 """Training from, tagging, building and searching a host's Lucene or Anserini index."""
 
+from lucene_mles.adapters.lucene.comparing import compare_on_index
 from lucene_mles.adapters.lucene.copying import tag_index
 from lucene_mles.adapters.lucene.indexer import TaggingIndexer
 from lucene_mles.adapters.lucene.queries import boost_query, filter_query
@@ -13,6 +14,7 @@ __all__ = [
     "TaggingIndexer",
     "add_tags",
     "boost_query",
+    "compare_on_index",
     "filter_query",
     "read_index",
     "tag_index",
