@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+from lucene_mles.cli.history import say_dropped
 from lucene_mles.cli.parameters import (
     Ancestors,
     Config,
@@ -95,6 +96,7 @@ def train(
             )
     with trained:
         summarise(trained, None)
+    say_dropped(trained)
 
 
 @app.command()

@@ -41,6 +41,6 @@ def require_fresh(file: RulesFile, pending: Pending, entries: list[Entry]) -> No
         shown = ", ".join(names_undone[:NAMES_SHOWN]) + ", ..." * (len(names_undone) > NAMES_SHOWN)
         raise ConflictError(
             f"{file.name} was exported from version {version}, and would undo later changes to the "
-            f"rules or lists of {shown}:\n{log.listed(list(undone))}\nExport the rules again and make "
-            "your changes there, or undo these with `force=True`. Nothing was changed."
+            f"rules or lists of {shown}:\n{log.listed(list(undone))}\nExport the rules again and "
+            "make your changes there, or undo these with `force=True`. Nothing was changed."
         )

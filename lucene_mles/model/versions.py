@@ -73,8 +73,9 @@ def require_one_commit(path: Path) -> None:
     """Lucene reads the commit with the highest number, whichever was put there last."""
     newest, *others = layout.commit_files(path) or [path]
     for other in others:
-        if other.stat().st_ctime_ns > newest.stat().st_ctime_ns:
-            raise ModelError(
-                f"An older commit, {other.name}, was copied into {path}, but the newer "
-                f"{newest.name} is still in force. To restore a backup, use `promote(force=True)`."
-            )
+        with suppress(FileNotFoundError):  # A writer has just removed it.
+            if other.stat().st_ctime_ns > newest.stat().st_ctime_ns:
+                raise ModelError(
+                    f"An older commit, {other.name}, was copied into {path}, but {newest.name} is "
+                    "still in force. To restore a backup, use `promote(force=True)`."
+                )

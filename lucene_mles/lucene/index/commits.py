@@ -24,7 +24,7 @@ ROOM = 1.5, 0
 ROOM_PAST_OTHER_EDITS = 4.0, 100_000_000
 KEPT = Limit("MLES_KEEP_VERSIONS", -1, "earlier versions")
 
-_MOST_REMEMBERED = 256
+_MOST_REMEMBERED = 1024
 _remembered: dict[bytes, "StoredCommit"] = {}
 
 
