@@ -18,9 +18,9 @@ from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.layout import lucene
 
 MOST_KEPT = 50
-# What the directory may grow to: a multiple of the current commit, or else so many bytes. Going
+# What the directory may grow to: a multiple of the model's own size, or else so many bytes. Going
 # back past anything but corrections is worth more, and a refit or a rollback shares no segment.
-ROOM = 1.5, 0
+ROOM = 1.75, 0
 ROOM_PAST_OTHER_EDITS = 4.0, 100_000_000
 KEPT = Limit("MLES_KEEP_VERSIONS", -1, "earlier versions")
 
@@ -32,6 +32,7 @@ class StoredCommit(NamedTuple):
     version: str
     files: frozenset[str]  # Those of its segments.
     is_correction: bool
+    size: int  # Without what edits have left in its segments; 0 if that is not known.
 
 
 def segment_infos(directory: JavaObject, name: str) -> JavaObject:
@@ -57,6 +58,7 @@ def stored_commit(file: Path) -> StoredCommit:
                 layout.format_and_versions(file.parent, user_data)[1][0],
                 frozenset(re.findall(r"[^][, ]+", names)),
                 user_data.get(layout.EDIT_KEY) == layout.CORRECTION,
+                int(user_data.get(layout.SIZE_KEY) or 0),
             )
         if len(_remembered) >= _MOST_REMEMBERED:
             _remembered.clear()
@@ -77,7 +79,8 @@ def worth_keeping(commits: Sequence[StoredCommit], sizes: dict[str, int]) -> int
     if KEPT.value >= 0:
         return KEPT.value
     files = set(commits[0].files)
-    count, own = 1, (total := sum(sizes.get(name, 0) for name in files))
+    count, total = 1, sum(sizes.get(name, 0) for name in files)
+    own = commits[0].size or total
     for place, commit in enumerate(commits[1 : MOST_KEPT + 1], 1):
         total += sum(sizes.get(name, 0) for name in commit.files - files)
         files |= commit.files

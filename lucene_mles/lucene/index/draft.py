@@ -51,6 +51,12 @@ class Draft:
         for file in filter(None, (self._base, *layout.kept_commits(self._home).values())):
             (self.folder / f"pending_segments_{file.name.rpartition('_')[2]}").touch()
 
+    def whole_size(self) -> int:
+        """The model's bytes when it was last written whole, which may be just now."""
+        if self._base and self._linked:
+            return commits.stored_commit(self._base).size
+        return sum(layout.file_sizes(self.folder).values())
+
     def publish(self, erased: Collection[str]) -> None:
         """The last rename makes the commit. The `erased` versions are not kept."""
         new = layout.latest_commit(self.folder)

@@ -19,6 +19,7 @@ FORMAT = 2
 FORMAT_KEY = "lucene-mles.format"
 VERSIONS_KEY = "lucene-mles.versions"
 EDIT_KEY, CORRECTION = "lucene-mles.edit", "correction"  # Without this key, a commit has no log.
+SIZE_KEY = "lucene-mles.size"  # The model's bytes when it was last written whole.
 
 KEY = "key"  # What a later document replaces this one by.
 ID = "id"  # A meta-document's category, or a record's key after a space.

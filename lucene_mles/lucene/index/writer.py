@@ -25,7 +25,7 @@ from lucene_mles.lucene.index.layout import lucene
 # large record gets a segment of its own, which is dropped whole when the record is replaced.
 SEGMENT_BYTES = 4 << 20
 LARGE_RECORD = 1 << 20
-MOST_DELETED_PERCENT = 15.0
+MOST_DELETED_PERCENT = 10.0
 FOLLOWED_VERSIONS = 64  # A reader that is further behind reads everything again.
 
 
@@ -85,10 +85,12 @@ class CommitWriter:
             for each in documents:
                 builder.put_indexed(self._opened[0], each)
             self._call("flush")
+            size = str(self._draft.whole_size())
             with jvm.exclusive():
                 user_data = java("java.util.HashMap")()
                 user_data.put(layout.FORMAT_KEY, str(layout.FORMAT))
                 user_data.put(layout.VERSIONS_KEY, " ".join(versions))
+                user_data.put(layout.SIZE_KEY, size)
                 if log:
                     user_data.put(layout.EDIT_KEY, layout.CORRECTION if is_correction else "other")
                 entries = user_data.entrySet()
