@@ -95,10 +95,10 @@ def test_readers_answer_while_a_writer_is_stuck_in_java(editable, monkeypatch):
     latch, stuck = jvm.java("java.util.concurrent.CountDownLatch")(1), threading.Event()
     commit, before = CommitWriter.commit, _use_java(editable)
 
-    def slow_commit(writer):
+    def slow_commit(writer, erased):
         stuck.set()
         jvm.call_unlocked(latch, "java.util.concurrent.CountDownLatch", "await", "()V")
-        commit(writer)
+        commit(writer, erased)
 
     monkeypatch.setattr(CommitWriter, "commit", slow_commit)
     with ThreadPoolExecutor(2) as pool:

@@ -42,8 +42,8 @@ def _damages(data, chance):
 
 def test_damage_to_any_file_is_refused_as_damage(editable):
     editable.set_rule("farming", Rule(negative=("honey",)))
+    files = sorted(editable.files().values())
     editable.close()
-    files = sorted(file for file in editable.path.iterdir() if file.name != "write.lock")
     assert {".cfs", ".cfe", ".si", ".liv", ""} <= {file.suffix for file in files}
     for seed, file in enumerate(files):
         sound = file.read_bytes()
