@@ -50,6 +50,13 @@ def train(
     links_file: LinksFile = None,
     link_model: LinkModelToFit = None,
     link_direction: LinkDirection = "in",
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME|DIR", help="A sentence encoder, such as Xenova/all-MiniLM-L6-v2."),
+    ] = None,
+    unlabelled: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Documents to learn from without labels.")
+    ] = None,
     no_label: Annotated[
         str,
         Option(metavar="|".join(NO_LABEL_MEANINGS), help="What a document without a label is."),
@@ -70,7 +77,7 @@ def train(
 
     if sources:
         others = corpora, index, language, config != "default", rules, vocab, links_file, link_model
-        if any(others) or dry_run:
+        if any(others) or encoder or unlabelled or dry_run:
             raise InputError("--sources holds the examples and all settings. Make changes there.")
         history.train_from_sources(model, sources, overwrite)
         return
@@ -117,6 +124,8 @@ def train(
             links=links,
             link_model=link_model,
             link_direction=link_direction,
+            encoder=encoder,
+            unlabelled=reading.corpus(unlabelled, need_labels=False) if unlabelled else (),
             no_label=no_label,
             overwrite=overwrite,
             progress=progress,
