@@ -18,6 +18,7 @@ from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model import correcting, editing, log
 from lucene_mles.model.commit import Commit
+from lucene_mles.model.examples import POOLED
 from lucene_mles.model.pending import Pending
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.records import read_commit
@@ -45,7 +46,7 @@ def erasing(pending: Pending, ids: Collection[str], reader: CommitReader) -> Pen
     path = reader.home
     files = dict(reversed(layout.kept_commits(path).items()))
     files[reader.version] = layout.latest_commit(path) or path
-    versions = files.keys() - _versions_before(path, set(ids), list(files.values()))
+    versions = files.keys() - _versions_before(path, set(ids), pending.commit, [*files.values()])
     return replace(
         pending,
         erased=pending.erased.union(ids),
@@ -94,8 +95,11 @@ def _logged(reader: CommitReader) -> set[str]:
     return {id for entry in log.read_log(reader) for id in entry.changes.examples if id}
 
 
-def _versions_before(path: Path, ids: set[str], files: list[Path]) -> list[str]:
-    """Of commits from the oldest on, those before the first that knows an id or cannot be read."""
+def _versions_before(path: Path, ids: set[str], now: Commit, files: list[Path]) -> list[str]:
+    """Of commits from the oldest on, those before the first that knows an id or cannot be read.
+
+    An unlabelled text has no id to tell by. One that the model has since lost became an example.
+    """
     clean, earlier = [], None
     with ExitStack() as stack, suppress(ModelError):
         for file in files:
@@ -103,6 +107,10 @@ def _versions_before(path: Path, ids: set[str], files: list[Path]) -> list[str]:
             model = read_commit(reader, earlier)
             linked = model.linkage.graph.ids if model.linkage else ()
             if not all(map(ids.isdisjoint, (model.examples.ids, linked, _logged(reader)))):
+                break
+            if any(
+                id.startswith(POOLED) for id in model.examples.slots.keys() - now.examples.slots
+            ):
                 break
             clean.append(reader.version)
             earlier = model, reader

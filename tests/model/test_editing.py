@@ -42,7 +42,7 @@ def test_an_edit_retrains_only_the_categories_that_it_touches(tmp_path):
         for edit, touched in [
             (lambda: model.learn([Document("new", "topic0 fresh", ["c0"])]), {"c0"}),
             (lambda: model.learn([Document("new", "topic1 fresh", ["c2"])]), {"c0", "c1", "c2"}),
-            (lambda: model.forget(["3-0"]), {"c3"}),
+            (lambda: model.unlearn(["3-0"]), {"c3"}),
             (lambda: model.merge_categories("c4", "c5"), {"", "c5"}),
             (lambda: model.remove_category("c6"), {""}),
             (lambda: model.rename_category("c7", "seven"), set()),

@@ -108,6 +108,13 @@ def test_only_versions_from_before_the_example_are_left(then, editable, news):
     assert state(editable) == before
 
 
+def test_an_example_that_began_as_an_unlabelled_text_goes_from_there_too(news, tmp_path):
+    with Categorizer.train(tmp_path / "m", news, unlabelled=[SECRET.text, "rain"]) as model:
+        model.learn([SECRET])
+        model.forget([SECRET.id])
+        assert traces(model.path) == set()
+
+
 def test_forgetting_inside_a_transaction_leaves_no_trace_either(editable):
     editable.learn([EARLIER])
     taught = editable.version
