@@ -55,6 +55,7 @@ def indexing(model_path: Path, folder: Path) -> list[Figure]:
             return seconds(partial(fill, ours)) / plain
 
     figures = []
+    fill(partial(indexer_class, args=["-index", str(folder / "raw-index"), "-storeRaw"]))
     ratio(OPTIONS, CORES)  # Java compiles both paths.
     for name, options, threads in (
         ("postings only, all cores", [], CORES),
@@ -83,7 +84,7 @@ def querying(model_path: Path, index: Path) -> list[Figure]:
             microseconds(host.search, 2000),
             microseconds(searcher.categorize, 2000),
         )
-        bound = max(search / 10, 100)
+        bound, facets = max(search / 10, 100), microseconds(searcher.facets, 2000)
         return [
             Figure("Pyserini BM25 search, median us", search),
             Figure("Categorising a query, median us", categorize, at_most=bound),
@@ -94,22 +95,30 @@ def querying(model_path: Path, index: Path) -> list[Figure]:
             Figure(
                 "Boosted search with its hits' tags, median us", microseconds(searcher.search, 500)
             ),
-            Figure("Facets over all matches, median us", microseconds(searcher.facets, 100)),
+            Figure("Facets over all matches, median us", facets),
+            Figure("Facets against the BM25 search, times its time", facets / search, at_most=4),
             Figure("P@1 on Reuters titles alone", _precision(titled, _best(model, titles))),
         ]
 
 
 def tagging(model_path: Path, folder: Path) -> list[Figure]:
     count = _write(folder / "stories.jsonl", iter(_stories()))
-    figures = []
-    for name, tag, source in (
-        ("an index", tag_index, "index"),
-        ("JSON Lines", tag_json_lines, "stories.jsonl"),
-    ):
+
+    def speed(tag: Callable[..., int], source: str, round: int) -> float:
+        """Each round opens the model, so its words start cold."""
         with Categorizer.open(model_path) as model:
             model.classify_batch(["Load the kernels."] * 2)
-            taken = seconds(partial(tag, model, folder / source, folder / f"tagged-{source}"))
-        figures.append(Figure(f"Tagging {name}, documents/s", count / taken))
+            output = folder / f"tagged-{round}-{source}"
+            return count / seconds(partial(tag, model, folder / source, output))
+
+    lines = statistics.median(speed(tag_json_lines, "stories.jsonl", n) for n in range(3))
+    figures = [Figure("Tagging JSON Lines, documents/s", lines)]
+    for name, source in (("raw", "raw-index"), ("positions, vectors and raw", "index")):
+        index = statistics.median(speed(tag_index, source, n) for n in range(3))
+        figures.append(Figure(f"Tagging an index with {name}, documents/s", index))
+        figures.append(
+            Figure(f"The same with {name}, against JSON Lines", index / lines, at_least=0.3)
+        )
     return figures
 
 

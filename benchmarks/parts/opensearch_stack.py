@@ -30,7 +30,7 @@ MAPPING = {"text": {"type": "text", "analyzer": "english"}, "labels": {"type": "
 def run() -> Iterator[Figure]:
     path, train, sample = model_path("reuters"), documents("reuters", "train"), _sample()
     ours, our_speed = isolated(_categorise, path)
-    with _server() as client, _index(client, train) as index:
+    with server() as client, indexed(client, train) as index:
         _votes(client, index, train[:WARM_UP])
         start = time.perf_counter()
         votes = _votes(client, index, sample)
@@ -94,7 +94,7 @@ def _precision(best: Iterable[str | None], sample: Sequence[Document]) -> float:
 
 
 @contextmanager
-def _server() -> Iterator[OpenSearch]:
+def server() -> Iterator[OpenSearch]:
     given = os.environ.get("MLES_TEST_OPENSEARCH")
     try:
         url = given or subprocess.check_output([SCRIPT, "start"], text=True).strip()
@@ -106,7 +106,7 @@ def _server() -> Iterator[OpenSearch]:
 
 
 @contextmanager
-def _index(client: OpenSearch, stories: Sequence[Document]) -> Iterator[str]:
+def indexed(client: OpenSearch, stories: Sequence[Document]) -> Iterator[str]:
     index = f"mles-benchmark-{uuid.uuid4().hex}"
     settings = {"number_of_shards": 1, "number_of_replicas": 0}
     mappings = {"properties": MAPPING | tag_mapping()}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagged, Tagger
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import BATCH_SIZE, Document, batches
 from lucene_mles.core.progress import Progress, no_progress
@@ -37,12 +37,12 @@ def tag_json_lines(
     encoding: str = "utf-8",
     threads: int = 1,
     progress: Progress = no_progress,
-) -> int:
+) -> Tagged:
     """Copy each object with its tags added. Returns how many there were.
 
     Either place may be "-" or gzipped, and both may be the same file.
     """
-    tagger, count = Tagger.of(model, field, method, top, ancestors, columns), 0
+    tagger, count = Tagger.of(model, field, method, top, ancestors, columns), Tagged()
     encode, record = msgspec.json.encode, tagger.fields.record
     with written(output) as stream:
         for batch in batches(_objects(input, tagger, encoding), BATCH_SIZE * threads):
@@ -52,16 +52,17 @@ def tag_json_lines(
                 for each, own in zip(batch, tags, strict=True)
             ]
             stream.write(b"".join(lines))
-            count += len(batch)
+            count = count.after(tags, [each.earlier for each in batch])
             progress("Tagging", count, None)
     return count
 
 
 class _Object(NamedTuple):
-    """`unclosed` is its JSON without the last brace, and without any earlier tags."""
+    """`unclosed` is its JSON without the last brace, and without any `earlier` tags."""
 
     document: Document
     unclosed: bytes
+    earlier: list[object] | None
 
     @property
     def text(self) -> str:
@@ -89,10 +90,13 @@ def _objects(input: Location, tagger: Tagger, encoding: str) -> Iterator[_Object
             # An array's objects are not read by line.
             line = (source.line.lstrip("\ufeff").strip() or json.dumps(record)).encode()
             fields.require_free(record, where := source.at(number))
+            earlier = None
             if fields.scores in record:
+                earlier = record.get(fields.categories) or []
+                earlier = earlier if isinstance(earlier, list) else [earlier]
                 record = {name: value for name, value in record.items() if name not in fields}
                 line = _with_only(line, record)
-            yield _Object(reader.document(record, where), line[:-1])
+            yield _Object(reader.document(record, where), line[:-1], earlier)
 
 
 def _with_only(line: bytes, record: dict[str, Any]) -> bytes:

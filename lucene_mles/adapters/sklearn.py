@@ -12,7 +12,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import Document, clean_id
@@ -75,6 +76,17 @@ class MlesClassifier(ClassifierMixin, BaseEstimator):
         scores += 1e-12 * self.class_counts_  # A text with no known word goes by the priors.
         return scores / scores.sum(axis=1, keepdims=True)
 
+    def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
+        """The share of texts with exactly the right classes, for each form of `y`."""
+        predicted, truth = self.predict(X).tolist(), _targets(y)
+        if self.multi_label_:
+            predicted = [set(self.classes_[np.flatnonzero(row)].tolist()) for row in predicted]
+            is_matrix = _is_indicator(truth) and len(truth[0]) == len(self.classes_)
+            truth = [set(self.classes_[np.flatnonzero(row)] if is_matrix else row) for row in truth]
+        check_consistent_length(predicted, truth, sample_weight)
+        is_right = [ours == theirs for ours, theirs in zip(predicted, truth, strict=True)]
+        return float(np.average(is_right, weights=sample_weight))
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
@@ -102,13 +114,13 @@ class MlesClassifier(ClassifierMixin, BaseEstimator):
         weakref.finalize(model, shutil.rmtree, model.path, ignore_errors=True)
 
     def _read_targets(self, y: Any) -> list[list[str]]:
-        rows = y.toarray() if sparse.issparse(y) else np.asarray(y) if hasattr(y, "shape") else y
-        rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in rows]
+        rows = _targets(y)
         self.multi_label_ = any(isinstance(row, list | tuple | set | frozenset) for row in rows)
         if not self.multi_label_:
+            check_classification_targets(rows)
             self.classes_, self.class_counts_ = np.unique(rows, return_counts=True)
             return [[str(row)] for row in rows]
-        if len(set(map(len, rows))) == 1 and all(value in (0, 1) for row in rows for value in row):
+        if _is_indicator(rows):
             self.classes_ = np.arange(len(rows[0]))
             return [list(map(str, np.flatnonzero(row))) for row in rows]
         self.classes_ = np.unique([label for row in rows for label in row])
@@ -122,6 +134,21 @@ class MlesClassifier(ClassifierMixin, BaseEstimator):
         matrix, hits = np.zeros((len(results), len(self.classes_) + 1)), results.rows
         matrix[row_numbers(hits.indptr), columns[hits.categories]] = hits.scores if top else 1
         return matrix[:, :-1]
+
+
+def _targets(y: Any) -> list[Any]:
+    """A class or a list for each text. As in scikit-learn, a table of one column has classes."""
+    if y is None:
+        raise InputError("MlesClassifier requires y to be passed, but the target y is None.")
+    if sparse.issparse(y) or hasattr(y, "__array__"):
+        y = y.toarray() if sparse.issparse(y) else np.asarray(y)
+        y = (column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y).tolist()
+    return [row.tolist() if isinstance(row, np.ndarray) else row for row in y]
+
+
+def _is_indicator(rows: list[Any]) -> bool:
+    widths = set(map(len, rows))
+    return len(widths) == 1 and min(widths) > 1 and all(v in (0, 1) for row in rows for v in row)
 
 
 def _texts(X: Any) -> list[str]:

@@ -1,5 +1,7 @@
 """The one tagger. A stack scans its documents, asks for their `Tags`, and writes those."""
 
+import logging
+import re
 import zlib
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -7,16 +9,22 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import Text
 from lucene_mles.core.options import Options, checked_options
 from lucene_mles.errors import InputError
 from lucene_mles.model.predictor import Predictor
-from lucene_mles.model.results import Results
-from lucene_mles.readers.fields import Columns, find_fields
+from lucene_mles.model.results import Hit, Results
+from lucene_mles.readers.fields import Columns, Fields, find_fields, missing, require_texts
 
 FIELD = "category"
 USUAL_COLUMNS = Columns()
+STAMP = re.compile(r"[0-9a-f]{16}-[0-9a-f]{8}")
+LEAST_SCORE = 0.005  # What rounds to 0.00 is no evidence, though `top` may rank it first.
+
+log = logging.getLogger("lucene_mles")
 
 
 class Tags(NamedTuple):
@@ -25,6 +33,28 @@ class Tags(NamedTuple):
     categories: list[str]  # Best first.
     scores: list[float]
     stamp: str  # The model's version, a hyphen, and a checksum of the options.
+
+    def differ_from(self, earlier: Iterable[object]) -> bool:
+        """Any edit moves most scores a little, so only the categories count."""
+        return set(map(str, earlier)) != set(self.categories)
+
+
+class Tagged(int):
+    """A number of documents. Of those that had tags before, `changed` now have other ones."""
+
+    changed: int | None  # None if none had any.
+
+    def __new__(cls, count: int = 0, changed: int | None = None) -> Self:
+        tagged = super().__new__(cls, count)
+        tagged.changed = changed
+        return tagged
+
+    def after(self, tags: Sequence[Tags], earlier: Iterable[Iterable[object] | None]) -> "Tagged":
+        """With a further batch, and the categories that each of its documents had."""
+        pairs = zip(tags, earlier, strict=True)
+        changes = [new.differ_from(old) for new, old in pairs if old is not None]
+        changed = sum(changes, self.changed or 0) if changes else self.changed
+        return Tagged(self + len(tags), changed)
 
 
 class TagFields(NamedTuple):
@@ -59,7 +89,11 @@ class TagFields(NamedTuple):
 
     def require_free(self, names: Container[str], where: str, can_overwrite: bool = False) -> None:
         """Refuse to put tags in place of a field that no model wrote."""
-        for name in () if self.scores in names else filter(names.__contains__, self):
+        if self.scores not in names:
+            self.require_absent(names, where, can_overwrite)
+
+    def require_absent(self, names: Container[str], where: str, can_overwrite: bool) -> None:
+        for name in filter(names.__contains__, self):
             raise InputError(
                 f'{where}: "{name}" holds values of its own, which tagging would replace. Put the '
                 "tags elsewhere with `field=...`"
@@ -112,10 +146,38 @@ class Tagger:
         return self.tags_of(self.predictor.classify(texts, self.options, threads))
 
     def tags_of(self, results: Results) -> list[Tags]:
-        rows, stamp = results.rows, self.stamp
-        ids = [results.ids[number] for number in rows.categories.tolist()]
-        scores, spans = rows.scores.tolist(), pairwise(rows.indptr.tolist())
-        return [Tags(ids[start:stop], scores[start:stop], stamp) for start, stop in spans]
+        ends, numbers, scores, assigned = results.rows
+        kept, stamp = np.flatnonzero(assigned | (scores >= LEAST_SCORE)), self.stamp
+        ids = [results.ids[number] for number in numbers[kept].tolist()]
+        spans, values = pairwise(np.searchsorted(kept, ends).tolist()), scores[kept].tolist()
+        return [Tags(ids[start:stop], values[start:stop], stamp) for start, stop in spans]
+
+
+def with_evidence(hits: Iterable[Hit]) -> list[Hit]:
+    return [hit for hit in hits if hit.assigned or hit.score >= LEAST_SCORE]
+
+
+def warn_if_stale(where: str, stamps: Iterable[str], version: str, call: str) -> bool:
+    """A tag without a stamp of this version may have been renamed, merged or corrected since."""
+    if is_stale := any(stamp.partition("-")[0] != version for stamp in stamps):
+        log.warning(
+            "%s was tagged by another version of the model, so its categories may not be the "
+            "model's any more. Tag it again with `%s()`.",
+            where,
+            call,
+        )
+    return is_stale
+
+
+def chosen_fields(names: tuple[str, ...], columns: Columns, need_labels: bool) -> Fields:
+    """Among all the names of a table or an index, so that one which is not there is a mistake."""
+    require_texts(columns, names)
+    found = find_fields(names, columns, need_labels)
+    if columns.title and not found.title:
+        raise missing(columns.title, "title", "`Columns(title=...)`", names)
+    if need_labels and not found.labels:
+        raise missing(columns.labels, "labels", "`Columns(labels=...)`", names)
+    return found
 
 
 def tenths_field(field: str) -> str:

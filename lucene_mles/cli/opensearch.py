@@ -110,7 +110,7 @@ def tag(
     top: Top = None,
     ancestors: Ancestors = False,
     retag: Annotated[
-        bool, Option("--retag", help="Also the documents that this model has tagged.")
+        bool, Option("--retag", help="Also write the tags that have not changed.")
     ] = False,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace values in the field that are not a model's.")
@@ -151,6 +151,7 @@ def tag(
         say(f"Error: {failure.message}")
     say(
         f"Tagged {counted(report.tagged, 'document')}"
+        + f"; the tags of {report.changed:,} changed" * bool(report.changed)
         + f"; {report.current:,} up to date" * bool(report.current)
         + f"; {report.edited:,} being edited, and left for the next run" * bool(report.edited)
         + f"; {report.failed:,} failed" * bool(report.failed)
@@ -182,7 +183,8 @@ def query(
     json: Json = False,
 ) -> None:
     """Print the boost or filter clause for a query; or with --index, search with it."""
-    from lucene_mles.adapters.opensearch import category_boost, category_filter
+    from lucene_mles.adapters.opensearch import category_filter
+    from lucene_mles.adapters.opensearch.queries import boost_clause
     from lucene_mles.adapters.opensearch.searching import search
     from lucene_mles.adapters.plan import plan_query
     from lucene_mles.adapters.tagger import Tagger
@@ -196,7 +198,7 @@ def query(
     if index is None:
         if category:
             raise InputError("--category keeps a search to some documents: add --index.")
-        boost = category_boost(categories, weight=weight, field=field)
+        boost = boost_clause(plan.boosts, field)
         show_json([category_filter(categories, field=field) if mode == "filter" else boost])
         return
     with _client(url, ca_certs, insecure) as client:

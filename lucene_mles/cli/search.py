@@ -1,5 +1,6 @@
 """`mles search`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,6 +36,9 @@ def search(
     topics: Annotated[
         str | None, Option(metavar="FILE", help="Queries to write a TREC run for.")
     ] = None,
+    qrels: Annotated[
+        str | None, Option(metavar="FILE", help="Judgments of the topics, to measure each mode by.")
+    ] = None,
     output: Annotated[str, Option(metavar="FILE", help="Where the run goes.")] = "-",
     run_name: Annotated[str, Option(metavar="NAME", help="The run's last column.")] = "mles",
     field: TagField = "category",
@@ -46,7 +50,7 @@ def search(
     encoding: Encoding = "utf-8",
     json: Json = False,
 ) -> None:
-    """Search an index with the query's categories, or write a TREC run."""
+    """Search an index with the query's categories, write a TREC run, or measure the modes."""
     from lucene_mles.adapters.json_lines import written
     from lucene_mles.adapters.lucene import CategorySearcher
     from lucene_mles.adapters.lucene.topics import read_topics, run_lines
@@ -54,8 +58,10 @@ def search(
 
     if (query is None) == (topics is None):
         raise InputError("Give either a query, or a file of them with --topics.")
-    if (json and topics) or (output != "-" and not topics):
-        raise InputError("--json goes with a query, and --output with --topics.")
+    if (qrels or output != "-") and not topics:
+        raise InputError("--qrels and --output go with --topics.")
+    if json and topics and not qrels:
+        raise InputError("--json goes with a query, or with --qrels.")
     queries = read_topics(topics, encoding) if topics else {}
     choices: dict[str, Any] = {"mode": mode, "within": category or ()}
     with (
@@ -75,11 +81,39 @@ def search(
         if query is not None:
             _show_search(searcher, query, hits or 10, choices, json)
             return
+        if qrels:
+            _show_measures(searcher, queries, qrels, encoding, hits or 1000, category or [], json)
+            if output == "-":
+                return
         with written(output) as run:
             for id, text in queries.items():
                 found = searcher.search(text, hits or 1000, **choices)
                 run.write("".join(run_lines(id, found, run_name)).encode())
     say(f"Searched for {counted(len(queries), 'topic')}.")
+
+
+def _show_measures(
+    searcher: "CategorySearcher",
+    topics: dict[str, str],
+    file: str,
+    encoding: str,
+    k: int,
+    within: list[str],
+    json: bool,
+) -> None:
+    from lucene_mles.adapters.judgments import MEASURES, measure, read_qrels
+    from lucene_mles.adapters.plan import MODES
+
+    def ranking(mode: str, query: str) -> list[str]:
+        return [hit.docid for hit in searcher.search(query, k, mode=mode, within=within)]
+
+    qrels = read_qrels(file, topics, encoding)
+    rows = [{"mode": mode, **measure(partial(ranking, mode), topics, qrels)} for mode in MODES]
+    if json:
+        show_json(rows)
+    else:
+        show_table(["mode", *MEASURES], (list(row.values()) for row in rows))
+    say(f"Measured on the {len(qrels):,} judged of {counted(len(topics), 'topic')}.")
 
 
 def _show_search(

@@ -72,4 +72,6 @@ def tag(
         else:
             choices |= {"encoding": reading.encoding, "threads": threads or CORES}
             count = tag_json_lines(opened, input or "-", output, **choices)
-    say(f"Tagged {counted(count, 'document')}" + f" into {output}" * (output != "-") + ".")
+    into = f" into {output}" * (output != "-")
+    changed = "" if count.changed is None else f"; the tags of {count.changed:,} changed"
+    say(f"Tagged {counted(count, 'document')}{into}{changed}.")

@@ -12,17 +12,19 @@ from lucene_mles import jvm
 from lucene_mles.adapters.lucene import tags
 from lucene_mles.adapters.lucene.directories import (
     calling,
+    deleted_in,
     field_infos,
     leaves,
     opened,
     reporting,
     segment_reader,
+    soft_deletes_field,
     staged,
 )
 from lucene_mles.adapters.lucene.queries import term_query
 from lucene_mles.adapters.lucene.stored import StoredDocuments, uniform_batches
 from lucene_mles.adapters.lucene.term_vectors import compare_analysis, tag_entries
-from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, TagFields, Tagger, Tags
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, TagFields, Tagged, Tagger, Tags
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import BATCH_SIZE
 from lucene_mles.core.progress import Progress, no_progress
@@ -53,29 +55,37 @@ def tag_index(
     columns: Columns = USUAL_COLUMNS,
     overwrite: bool = False,
     progress: Progress = no_progress,
-) -> int:
+) -> Tagged:
     """Write a copy of the index with new tags. Returns the number of documents."""
     source, target = Path(index), Path(output)
     tagger = Tagger.of(model, field, method, top, ancestors, columns)
     if target.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{target}: the tagged copy needs a directory outside the source index.")
-    failure, done, is_compared = f"{source} could not be copied to {target}", 0, False
+    failure, done, is_compared = f"{source} could not be copied to {target}", Tagged(), False
     with opened(source) as reader, staged(target, overwrite) as draft:
-        if not tags.is_tagged(infos := field_infos(reader), field):
-            tagger.fields.require_free(infos.keys() - {tagger.fields.scores}, str(source))
+        if not (was_tagged := tags.is_tagged(infos := field_infos(reader), field)):
+            tagger.fields.require_absent(infos, str(source), can_overwrite=False)
         stored = StoredDocuments(reader, str(source), tagger.columns)
-        with jvm.exclusive():
-            total = reader.numDocs()
         with _Copy(reader, draft, tagger.fields, failure).writing() as copy:
-            for context in leaves(reader):
+            for context in copy.sources:
+                with calling(failure):
+                    base, old = (
+                        context.docBase,
+                        was_tagged and tags.keywords(context.reader(), field),
+                    )
                 with copy.segment(context) as twin:
                     for batch in uniform_batches(stored.of_segment(context)):
                         if batch[0].terms and not is_compared:
                             compare_analysis(batch, model.commit.analyzer, stored.name)
                             is_compared = True
-                        twin.add([entry.number for entry in batch], tag_entries(tagger, batch))
-                        done += len(batch)
-                        progress("Tagging", done, total)
+                        numbers, new = (
+                            [each.number - base for each in batch],
+                            tag_entries(tagger, batch),
+                        )
+                        twin.fill(numbers[-1] + 1, dict(zip(numbers, new, strict=True)))
+                        earlier = tags.read_ids(old, numbers) if was_tagged else [None] * len(new)
+                        done = done.after(new, earlier)
+                        progress("Tagging", done, copy.size)
             stored.require_text()
     return done
 
@@ -83,12 +93,8 @@ def tag_index(
 class _Twin:
     """Writes one document for each of a segment's, deleted or not, in the same order."""
 
-    def __init__(self, writer: JavaObject, base: int, fields: TagFields, failure: str) -> None:
-        self._writer, self._next, self._fields, self._failure = writer, base, fields, failure
-
-    def add(self, numbers: list[int], each: list[Tags]) -> None:
-        found = dict(zip(numbers, each, strict=True))
-        self.fill(numbers[-1] + 1, found)
+    def __init__(self, writer: JavaObject, fields: TagFields, failure: str) -> None:
+        self._writer, self._next, self._fields, self._failure = writer, 0, fields, failure
 
     def fill(self, end: int, found: dict[int, Tags]) -> None:
         for start in range(self._next, end, BATCH_SIZE):
@@ -102,12 +108,24 @@ class _Twin:
 class _Copy:
     def __init__(self, reader: JavaObject, path: Path, fields: TagFields, failure: str) -> None:
         self._reader, self._path, self._fields, self._failure = reader, path, fields, failure
+        self.sources: list[JavaObject] = []  # Lucene drops a segment that has no live document.
+        self._deleted: list[int] = []  # By their numbers in the copy.
+        end = 0
+        with calling(failure):
+            for context in leaves(reader):
+                deleted, size = deleted_in(context), context.reader().maxDoc()
+                if len(deleted) < size:
+                    self.sources.append(context)
+                    self._deleted += [end + at for at in deleted]
+                    end += size
+        self.size = end - len(self._deleted)
 
     @contextmanager
     def writing(self) -> Iterator["_Copy"]:
         with calling(self._failure):
             config = self._config(lucene("index.NoMergePolicy").INSTANCE)
-            for context in leaves(self._reader)[:1]:
+            config.setSoftDeletesField(soft_deletes_field(self._reader))
+            for context in self.sources[:1]:
                 if sort := segment_reader(context).getSegmentInfo().info.getIndexSort():
                     config.setIndexSort(sort)
         with self._open(self._path, config) as self._writer:
@@ -129,13 +147,13 @@ class _Copy:
             config = self._config(lucene("index.LogDocMergePolicy")())  # It keeps the order.
         with self._open(self._path.with_name("tags"), config) as writer:
             with calling(self._failure):
-                leaf, base = context.reader(), context.docBase
+                leaf = context.reader()
                 # The twin's fields must hide the old tags even if nothing is assigned now.
                 _add_and_delete(writer, self._fields)
-            twin = _Twin(writer, base, self._fields, self._failure)
+            twin = _Twin(writer, self._fields, self._failure)
             yield twin
             with calling(self._failure):
-                twin.fill(base + leaf.maxDoc(), {})
+                twin.fill(leaf.maxDoc(), {})
                 writer.forceMerge(1)
                 twin_reader = lucene("index.DirectoryReader").open(writer)
             try:
@@ -162,12 +180,9 @@ class _Copy:
         """Deleted documents count in BM25's statistics, so dropping them would change scores."""
         copied = lucene("index.DirectoryReader").open(self._writer)
         try:
-            for context in leaves(self._reader):
-                leaf, base = context.reader(), context.docBase
-                live = leaf.getLiveDocs()
-                for at in range(leaf.maxDoc()) if live is not None else ():
-                    if not live.get(at) and self._writer.tryDeleteDocument(copied, base + at) < 0:
-                        raise InputError(f"{self._failure}: a deletion could not be repeated.")
+            for number in self._deleted:
+                if self._writer.tryDeleteDocument(copied, number) < 0:
+                    raise InputError(f"{self._failure}: a deletion could not be repeated.")
         finally:
             copied.close()
 

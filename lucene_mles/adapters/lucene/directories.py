@@ -12,6 +12,7 @@ from lucene_mles.errors import InputError
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.index.layout import FORMAT_KEY, describe, latest_commit, lucene
 
+NO_MORE_DOCUMENTS = 2**31 - 1
 _INDEX_FILE = re.compile(r"write\.lock|(pending_)?segments_\w+|_[0-9a-z]+(_.+)?\.\w+")
 
 
@@ -57,6 +58,24 @@ def leaves(reader: JavaObject) -> list[JavaObject]:
 @jvm.exclusive()
 def segment_reader(context: JavaObject) -> JavaObject:
     return jvm.cast("org.apache.lucene.index.SegmentReader", context.reader())
+
+
+@jvm.exclusive()
+def soft_deletes_field(reader: JavaObject) -> str | None:
+    """OpenSearch and Elasticsearch delete a document by giving it a doc value of this name."""
+    return lucene("index.FieldInfos").getMergedFieldInfos(reader).getSoftDeletesField()
+
+
+@jvm.exclusive()
+def deleted_in(context: JavaObject) -> set[int]:
+    """The numbers, within a segment, of the documents that are deleted in either way."""
+    leaf, deleted = context.reader(), set()
+    if (live := leaf.getLiveDocs()) is not None:
+        deleted = {at for at in range(leaf.maxDoc()) if not live.get(at)}
+    if field := leaf.getFieldInfos().getSoftDeletesField():
+        marked = lucene("index.DocValues").getNumeric(leaf, field)
+        deleted.update(iter(lambda: marked.nextDoc(), NO_MORE_DOCUMENTS))
+    return deleted
 
 
 @jvm.exclusive()

@@ -46,6 +46,17 @@ def boost_query(weights: Mapping[str, float], *, field: str = FIELD) -> JavaObje
     return combined(should=[_weighted(_feature_query(field, id), weights[id]) for id in best])
 
 
+@jvm.exclusive()
+def bonus_query(query: JavaObject, least: float, bonus: float) -> JavaObject:
+    """Scores `bonus` for the documents that score `least` or more for the query."""
+    scores = lucene("queries.function.valuesource.QueryValueSource")(query, float("-inf"))
+    source, text = "Lorg/apache/lucene/queries/function/ValueSource;", "Ljava/lang/String;"
+    above = lucene("queries.function.FunctionRangeQuery")(
+        scores, repr(least), None, True, True, signature=f"({source}{text}{text}ZZ)V"
+    )
+    return _weighted(lucene("search.ConstantScoreQuery")(above), bonus)
+
+
 @lru_cache(CACHED)
 @jvm.exclusive()
 def term_query(field: str, term: str) -> JavaObject:
@@ -54,7 +65,7 @@ def term_query(field: str, term: str) -> JavaObject:
 
 @jvm.exclusive()
 def combined(**clauses: Iterable[JavaObject]) -> JavaObject:
-    """A `BooleanQuery` of lists of queries under `must`, `should` and `filter`."""
+    """A `BooleanQuery` of lists of queries under `must`, `must_not`, `should` and `filter`."""
     builder = lucene("search.BooleanQuery$Builder")()
     for name, queries in clauses.items():
         for query in queries:

@@ -14,11 +14,17 @@ import msgspec
 
 from lucene_mles import jvm
 from lucene_mles.adapters.lucene import queries, tags
-from lucene_mles.adapters.lucene.directories import calling, field_infos, leaves, opened
+from lucene_mles.adapters.lucene.directories import (
+    calling,
+    field_infos,
+    leaves,
+    opened,
+    soft_deletes_field,
+)
 from lucene_mles.adapters.lucene.stored import StoredDocuments, uniform_batches
 from lucene_mles.adapters.lucene.term_vectors import tag_entries
-from lucene_mles.adapters.plan import QUERY_CATEGORIES, WEIGHT, Categories, Plan, plan_query
-from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger
+from lucene_mles.adapters.plan import QUERY_CATEGORIES, WEIGHT, Categories, Plan, leads, plan_query
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger, warn_if_stale
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.errors import InputError
 from lucene_mles.jvm import JavaObject
@@ -63,6 +69,7 @@ class CategorySearcher:
         self.model, self.field, self.weight, self.depth = model, field, weight, depth
         self._method, self._tagger = method, Tagger.of(model, field, method, columns=columns)
         self._owned = ExitStack()
+        self._ids: dict[str, list[list[str]]] = {}
         if isinstance(index, str | PathLike):
             config = load_config(language=language or model.commit.config.language)
             self._host, self._name, self._analyzer = None, str(index), analyzer_for(config).lucene
@@ -77,11 +84,14 @@ class CategorySearcher:
         with calling(self._failure):
             self._infos, self._leaves = field_infos(self.reader), leaves(self.reader)
             self._bases = [context.docBase for context in self._leaves]
+            deleted = soft_deletes_field(self.reader)
+            self._deleted = [lucene("search.FieldExistsQuery")(deleted)] if deleted else []
         columns = self._tagger.columns
         self._searched = columns.texts or [
             name for name in (CONTENTS, *columns.fields) if name in self._infos
         ]
         self.is_tagged = tags.is_tagged(self._infos, field)
+        self._version, self._has_warned = "", False  # The model's, when last compared.
 
     def close(self) -> None:
         self._owned.close()
@@ -124,7 +134,7 @@ class CategorySearcher:
         """How many of all the matching documents have each category, commonest first."""
         plan = self._plan(query, "none" if mode == "boost" else mode, within)
         if self.is_tagged:
-            counts = self._counts(self._query(query, plan))
+            counts = self._counts(self._query(query, plan), self.field)
         else:
             counts = Counter(
                 id for hit in self._reranked(query, plan, self.depth) for id in hit.categories
@@ -139,24 +149,46 @@ class CategorySearcher:
         return [SearchHit(id, score, number, found[number]) for id, score, number in plain]
 
     def _plan(self, query: str, mode: str, within: Categories) -> Plan:
+        if self.is_tagged and not self._has_warned and self.model.version != self._version:
+            self._version = self.model.version
+            self._has_warned = self._warn_if_stale()
         return plan_query(self.model, query, mode, within, self.weight, self._method)
+
+    def _warn_if_stale(self) -> bool:
+        """Tags without a stamp, as `add_tags` makes them, show their age only by their ids."""
+        field, known = self._tagger.fields.stamp, self.model.commit.numbers
+        with calling(self._failure):
+            everything = lucene("search.MatchAllDocsQuery")()
+            live = queries.combined(must=[everything], must_not=self._deleted)
+        stamps = list(self._counts(live, field)) if tags.has_keywords(self._infos, field) else []
+        if any(id not in known for ids in self._ids_in(self.field) for id in ids):
+            stamps += ["" for id in self._counts(live, self.field) if id not in known]
+        return warn_if_stale(self._name, stamps, self._version, "tag_index")
 
     def _query(self, query: str, plan: Plan) -> JavaObject:
         with calling(self._failure):
             analyzer = self._analyzer if self._host is None else self._host.get_analyzer()
-            return queries.combined(
-                must=[queries.text_query(query, analyzer, self._searched)],
-                filter=[queries.filter_query(ids, field=self.field) for ids in plan.filters],
-                should=[queries.boost_query(plan.boosts, field=self.field)] if plan.boosts else [],
-            )
+            words = queries.text_query(query, analyzer, self._searched)
+            filters = [queries.filter_query(ids, field=self.field) for ids in plan.filters]
+            plain = queries.combined(must=[words], must_not=self._deleted, filter=filters)
+            if not plan.boosts:
+                return plain
+            boosts = [queries.boost_query(plan.boosts, field=self.field)]
+            if leads(best := [hit.score for hit in self._searcher().search(plain, 2).scoreDocs]):
+                boosts.append(queries.bonus_query(words, sum(best) / 2, plan.head_start))
+            return queries.combined(must=[plain], should=boosts)
 
     def _reranked(self, query: str, plan: Plan, depth: int) -> list[SearchHit]:
         """What `_query` would do with tags."""
-        hits = []
-        for hit in self._hits(self._query(query, Plan([], [], {})), depth):
-            if not any(hit.categories.keys().isdisjoint(ids) for ids in plan.filters):
-                boost = sum(plan.boosts.get(id, 0) * each for id, each in hit.categories.items())
-                hits.append(hit._replace(score=hit.score + boost))
+        hits = [
+            hit
+            for hit in self._hits(self._query(query, Plan([], [], {})), depth)
+            if not any(hit.categories.keys().isdisjoint(ids) for ids in plan.filters)
+        ]
+        bonus = plan.head_start * leads([hit.score for hit in hits[:2]])
+        for place, hit in enumerate(hits):
+            boost = sum(plan.boosts.get(id, 0) * each for id, each in hit.categories.items())
+            hits[place] = hit._replace(score=hit.score + boost + bonus * (place == 0))
         return sorted(hits, key=lambda hit: -hit.score)
 
     def _hits(self, query: JavaObject, k: int) -> list[SearchHit]:
@@ -185,11 +217,13 @@ class CategorySearcher:
                     found.append(dict(zip(each.categories, each.scores, strict=True)))
         return dict(zip(numbers, found, strict=True))
 
-    def _counts(self, query: JavaObject) -> Counter[str]:
+    def _counts(self, query: JavaObject, field: str) -> Counter[str]:
         with calling(self._failure):
-            segments = tags.counter(self.field)(self._searcher(), query)
+            segments = tags.counter(field)(self._searcher(), query)
         total: Counter[str] = Counter()
-        for ids, counts in zip(self._ids, map(msgspec.json.decode, segments), strict=True):
+        for ids, counts in zip(
+            self._ids_in(field), map(msgspec.json.decode, segments), strict=True
+        ):
             for id, count in compress(zip(ids, counts, strict=True), counts):
                 total[id] += count
         return total
@@ -211,8 +245,9 @@ class CategorySearcher:
         by_id = lucene("search.SortField")(ID, lucene("search.SortField$Type").STRING_VAL)
         return lucene("search.Sort")(lucene("search.SortField").FIELD_SCORE, by_id)
 
-    @cached_property
-    def _ids(self) -> list[list[str]]:
-        """Of each segment's tags."""
-        with calling(self._failure):
-            return [tags.all_ids(context.reader(), self.field) for context in self._leaves]
+    def _ids_in(self, field: str) -> list[list[str]]:
+        """Each segment's."""
+        if field not in self._ids:
+            with calling(self._failure):
+                self._ids[field] = [tags.all_ids(each.reader(), field) for each in self._leaves]
+        return self._ids[field]

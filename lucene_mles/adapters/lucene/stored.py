@@ -12,6 +12,7 @@ from lucene_mles import jvm
 from lucene_mles.adapters.lucene import loops
 from lucene_mles.adapters.lucene.directories import (
     calling,
+    deleted_in,
     field_infos,
     leaves,
     reporting,
@@ -72,15 +73,13 @@ class StoredDocuments:
         self.require_text()
 
     def of_segment(self, context: JavaObject) -> Iterator[Entry]:
-        with jvm.exclusive():
+        with calling(f"{self.name} cannot be read"):
             leaf, base = segment_reader(context), context.docBase
-            size, live, vectors = leaf.maxDoc(), leaf.getLiveDocs(), leaf.termVectors()
+            size, deleted, vectors = leaf.maxDoc(), deleted_in(context), leaf.termVectors()
             # Unlike `storedFields`, this unpacks each block of documents only once.
             stored = leaf.getFieldsReader().getMergeInstance()
         for start in range(0, size, 64):
-            with calling(f"{self.name} cannot be read"):
-                places = range(start, min(start + 64, size))
-                numbers = [at for at in places if live is None or live.get(at)]
+            numbers = [at for at in range(start, min(start + 64, size)) if at not in deleted]
             yield from self._entries(stored, vectors, numbers, base)
 
     def numbered(self, numbers: list[int]) -> list[Entry]:

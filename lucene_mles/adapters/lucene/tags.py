@@ -11,14 +11,13 @@ from typing import Any
 
 from lucene_mles import jvm
 from lucene_mles.adapters.lucene import loops
+from lucene_mles.adapters.lucene.directories import NO_MORE_DOCUMENTS
 from lucene_mles.adapters.lucene.loops import ITERABLE, OBJECT, STRING, given, item, mapped, times
-from lucene_mles.adapters.tagger import FIELD, TagFields, Tags
+from lucene_mles.adapters.tagger import FIELD, LEAST_SCORE, TagFields, Tags, with_evidence
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.handles import Expression, argument, call, constant, in_order, repeat
 from lucene_mles.lucene.index.layout import lucene
 from lucene_mles.model.results import Hit
-
-LEAST_SCORE = 0.001  # A feature must be above 0.
 
 _VALUES = "lucene.index.SortedSetDocValues"
 _MATCHES = "lucene.search.DocIdSetIterator"
@@ -30,7 +29,7 @@ def described(tags: Tags, fields: TagFields) -> tuple[list[Any], list[Any]]:
     keywords = [(fields.categories, id) for id in tags.categories]
     if tags.stamp:
         keywords.append((fields.stamp, tags.stamp))
-    scored = zip(tags.categories, tags.scores, strict=True)
+    scored = zip(tags.categories, tags.scores, strict=True)  # A feature must be above 0.
     return keywords, [(fields.scores, id, max(score, LEAST_SCORE)) for id, score in scored]
 
 
@@ -46,7 +45,7 @@ def fields_from(description: Expression) -> Expression:
 
 def add_tags(document: JavaObject, hits: Iterable[Hit], *, field: str = FIELD) -> JavaObject:
     """Give a Lucene `Document` the tags for these hits in place of any it has, and return it."""
-    fields, hits = TagFields.checked(field), list(hits)
+    fields, hits = TagFields.checked(field), with_evidence(hits)
     with jvm.exclusive():
         for name in fields:
             document.removeFields(name)
@@ -60,11 +59,14 @@ def write_tags(writer: JavaObject, tags: Sequence[Tags], fields: TagFields) -> N
     _add_documents()(writer, [described(each, fields) for each in tags])
 
 
-@jvm.exclusive()
 def is_tagged(infos: dict[str, JavaObject], field: str) -> bool:
     """By an index's `field_infos`."""
-    has_both = field in infos and TagFields.named(field).scores in infos
-    return has_both and infos[field].getDocValuesType().name() == "SORTED_SET"
+    return has_keywords(infos, field) and TagFields.named(field).scores in infos
+
+
+@jvm.exclusive()
+def has_keywords(infos: dict[str, JavaObject], field: str) -> bool:
+    return field in infos and infos[field].getDocValuesType().name() == "SORTED_SET"
 
 
 @jvm.exclusive()
@@ -114,7 +116,12 @@ def counter(field: str) -> Callable[[JavaObject, JavaObject], list[str]]:
     advanced = call(f"int {_MATCHES}.nextDoc()", matches)
     count = call(f"int {_COUNTS}.incrementAndGet(int)", counts, _next_ordinal(values))
     walk = repeat(
-        call("int java.lang.Integer.compare(int, int)", advanced, constant(2**31 - 1), static=True),
+        call(
+            "int java.lang.Integer.compare(int, int)",
+            advanced,
+            constant(NO_MORE_DOCUMENTS),
+            static=True,
+        ),
         times(
             call("boolean lucene.util.Bits.get(int)", live, document),
             _for_values_of(document, values, count),

@@ -9,7 +9,7 @@ if find_spec("opensearchpy") is None:
 
 from lucene_mles.adapters.opensearch.actions import tag_actions
 from lucene_mles.adapters.opensearch.mapping import put_mapping, tag_mapping
-from lucene_mles.adapters.opensearch.queries import category_boost, category_filter
+from lucene_mles.adapters.opensearch.queries import category_boost, category_filter, category_query
 from lucene_mles.adapters.opensearch.reading import read_index
 from lucene_mles.adapters.opensearch.server import OpenSearchError, connect
 from lucene_mles.adapters.opensearch.tagging import Failure, TagReport, tag_index
@@ -20,6 +20,7 @@ __all__ = [
     "TagReport",
     "category_boost",
     "category_filter",
+    "category_query",
     "connect",
     "put_mapping",
     "read_index",

@@ -9,9 +9,10 @@ from itertools import islice
 import msgspec
 from opensearchpy.helpers import expand_action
 
-from lucene_mles.adapters.opensearch.mapping import require_replaceable, source_of, tag_mapping
+from lucene_mles.adapters.opensearch.mapping import tag_mapping
 from lucene_mles.adapters.opensearch.scanning import PAGE_SIZE, checked_page_size
 from lucene_mles.adapters.opensearch.server import Json
+from lucene_mles.adapters.opensearch.sources import require_replaceable, source_of
 from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger, without_tags
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import Document

@@ -1,18 +1,68 @@
-"""An index's mapping: the fields that it has, and those that tags need."""
+"""What an index is like: its mapping and settings, and the fields that tags need."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from opensearchpy import OpenSearch
 
 from lucene_mles.adapters.opensearch.server import Json, OpenSearchError, call, index_named
-from lucene_mles.adapters.tagger import FIELD, TagFields, Tags, tenths_field
+from lucene_mles.adapters.tagger import FIELD, TagFields, tenths_field
 from lucene_mles.errors import InputError
 
+META = "lucene-mles"  # In a mapping's `_meta`: by field, the stamp of the last run that finished.
 _FITTING_TYPES = {
     "keyword": ("keyword",),
     "float": ("float", "double", "half_float", "scaled_float"),
 }
+_IN_ORDER = {"doc_values": False, "store": True}  # A derived source sorts whatever has doc values.
+
+
+class Index(NamedTuple):
+    """A concrete index. Its `settings` are flat, and empty if the user may not read them."""
+
+    name: str
+    mapping: Json
+    settings: Json
+
+    @property
+    def has_derived_source(self) -> bool:
+        return self.settings.get("index.derived_source.enabled") == "true"
+
+    @property
+    def can_index_again(self) -> bool:
+        """A data stream would refuse a document that it has, and a final pipeline rework it."""
+        pipeline = self.settings.get("index.final_pipeline", "_none")
+        return pipeline == "_none" and "_data_stream_timestamp" not in self.mapping
+
+    def require_whole_source(self) -> None:
+        """Tagging indexes `_source` anew, so it would erase any field that is kept out of it."""
+        source = self.mapping.get("_source", {})
+        if not source.get("enabled", True) or source.get("includes") or source.get("excludes"):
+            raise InputError(
+                f"{index_named(self.name)} keeps fields out of _source, and an update would lose "
+                "them. Tag the documents on their way in, with tag_actions."
+            )
+
+    def lacking(self, field: str) -> Json:
+        """The tags' `properties` that it has yet to get. Raises if one that it has does not fit."""
+        wanted, present = tag_mapping(field), self.mapping.get("properties", {})
+        for name in sorted(wanted.keys() & present.keys()):
+            needed, found = wanted[name]["type"], present[name].get("type", "object")
+            if needed == "keyword" and present[name].get("index") is False:
+                found = f"unindexed {found}"
+            if needed == "float" and self.has_derived_source:
+                needed = "stored float without doc values, which a derived source would sort"
+                if _IN_ORDER.items() <= present[name].items():
+                    continue
+            if found not in _FITTING_TYPES.get(needed, ()):
+                raise InputError(
+                    f'{index_named(self.name)} maps "{name}" as {found}, and tags need {needed}. '
+                    "Put them elsewhere with `field=...`, or reindex with that type."
+                )
+        if self.has_derived_source:
+            wanted[TagFields.named(field).scores] |= _IN_ORDER
+        return {name: definition for name, definition in wanted.items() if name not in present}
 
 
 def tag_mapping(field: str = FIELD) -> Json:
@@ -24,33 +74,45 @@ def tag_mapping(field: str = FIELD) -> Json:
     return {name: {"type": type} for name, type in types.items()}
 
 
-def tenths_term(id: str, tenths: int) -> str:
-    """Keywords need no script, allow any id, and make one field however many categories."""
-    return f"{id} {tenths}"
-
-
-def source_of(tags: Tags, fields: TagFields) -> Json:
-    """The values for `tag_mapping`."""
-    pairs = zip(tags.categories, tags.scores, strict=True)
-    tenths = [tenths_term(id, round(10 * score)) for id, score in pairs]
-    return fields.record(tags) | {tenths_field(fields.categories): tenths}
-
-
-def require_replaceable(source: Json, fields: TagFields, where: str) -> None:
-    filled = [name for name in fields if source.get(name) not in (None, [])]
-    if fields.scores in source and filled == [fields.stamp]:
-        return  # A model's, with no category.
-    fields.require_free(filled, where, can_overwrite=True)
-
-
 def put_mapping(client: OpenSearch, index: str, field: str = FIELD) -> None:
-    """Add the tags' fields where they are missing. If any index conflicts, none is changed."""
-    wanted, mappings = tag_mapping(field), mappings_of(client, index)
-    lacking = {name: _lacking(name, mapping, wanted) for name, mapping in mappings.items()}
-    for name, properties in lacking.items():
+    """Add the fields that `tag_actions` fills. If any index conflicts, none is changed."""
+    indexes = indexes_of(client, index)
+    for each in indexes:
+        if each.has_derived_source:
+            raise InputError(
+                f"{index_named(each.name)} has a derived source, which would sort the categories "
+                "apart from their scores. Tag it with `opensearch.tag_index()`."
+            )
+    add_properties(client, {each.name: each.lacking(field) for each in indexes})
+
+
+def add_properties(client: OpenSearch, by_index: dict[str, Json]) -> None:
+    for name, properties in by_index.items():
         if properties:
             body = {"properties": properties}
             call(index_named(name), client.indices.put_mapping, index=name, body=body)
+
+
+def note_finished(client: OpenSearch, index: str, field: str, stamp: str) -> None:
+    """The server replaces `_meta` as a whole, so the rest of it is read and written back."""
+    for name, mapping in mappings_of(client, index).items():
+        if finished_stamp(mapping, field) != stamp:
+            meta = mapping.get("_meta", {})
+            body = {"_meta": meta | {META: meta.get(META, {}) | {field: stamp}}}
+            call(index_named(name), client.indices.put_mapping, index=name, body=body)
+
+
+def finished_stamp(mapping: Json, field: str) -> str:
+    return mapping.get("_meta", {}).get(META, {}).get(field, "")
+
+
+def indexes_of(client: OpenSearch, index: str) -> list[Index]:
+    mappings, get = mappings_of(client, index), client.indices.get_settings
+    found = call(index_named(index), get, index=index, flat_settings=True, ignore=403)
+    return [
+        Index(name, mapping, found.get(name, {}).get("settings", {}))
+        for name, mapping in mappings.items()
+    ]
 
 
 def mappings_of(client: OpenSearch, index: str) -> dict[str, Json]:
@@ -64,33 +126,19 @@ def mappings_of(client: OpenSearch, index: str) -> dict[str, Json]:
     return {name: each.get("mappings", {}) for name, each in found.items()}
 
 
-def field_names(mapping: Json, prefix: str = "") -> Iterator[str]:
-    """Those within objects as "article.body". An alias of a field is in no `_source`."""
+def definitions(mapping: Json, prefix: str = "") -> Iterator[tuple[str, Json]]:
+    """By name: those within objects as "article.body". An alias of a field is in no `_source`."""
     for name, definition in mapping.get("properties", {}).items():
         if definition.get("type") != "alias":
-            yield prefix + name
-            yield from field_names(definition, f"{prefix}{name}.")
+            yield prefix + name, definition
+            yield from definitions(definition, f"{prefix}{name}.")
 
 
-def require_whole_source(index: str, mapping: Json) -> None:
-    """An update indexes `_source` anew, so it would erase any field that is kept out of it."""
-    source = mapping.get("_source", {})
-    if not source.get("enabled", True) or source.get("includes") or source.get("excludes"):
-        raise InputError(
-            f"{index_named(index)} keeps fields out of _source, and an update would lose them. "
-            "Tag the documents on their way in, with tag_actions."
-        )
-
-
-def _lacking(index: str, mapping: Json, wanted: Json) -> Json:
-    present = mapping.get("properties", {})
-    for name in sorted(wanted.keys() & present.keys()):
-        needed, found = wanted[name]["type"], present[name].get("type", "object")
-        is_unindexed = needed == "keyword" and present[name].get("index") is False
-        if found not in _FITTING_TYPES[needed] or is_unindexed:
-            raise InputError(
-                f'{index_named(index)} maps "{name}" as {"unindexed " * is_unindexed}{found}, and '
-                f"tags need {needed}. Put them elsewhere with `field=...`, or reindex with that "
-                "type."
-            )
-    return {name: definition for name, definition in wanted.items() if name not in present}
+def allows_unmapped(mapping: Json) -> bool:
+    """Whether `_source` may hold fields that the mapping does not name."""
+    return any(
+        str(each.get("dynamic")).lower().startswith("false")
+        or each.get("enabled") is False
+        or each.get("type") == "flat_object"
+        for each in (mapping, *dict(definitions(mapping)).values())
+    )

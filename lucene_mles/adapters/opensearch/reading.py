@@ -5,14 +5,22 @@ from typing import Any
 
 from opensearchpy import OpenSearch
 
-from lucene_mles.adapters.opensearch.mapping import field_names, mappings_of
-from lucene_mles.adapters.opensearch.scanning import PAGE_SIZE, Query, clause_of, point_in_time
+from lucene_mles.adapters.opensearch.mapping import allows_unmapped, definitions, mappings_of
+from lucene_mles.adapters.opensearch.scanning import (
+    PAGE_SIZE,
+    Query,
+    Scan,
+    clause_of,
+    point_in_time,
+)
 from lucene_mles.adapters.opensearch.server import Json, index_named
-from lucene_mles.adapters.tagger import USUAL_COLUMNS, without_tags
+from lucene_mles.adapters.opensearch.sources import value_at, values_at
+from lucene_mles.adapters.tagger import USUAL_COLUMNS, chosen_fields, without_tags
 from lucene_mles.core.documents import Document, clean_id
 from lucene_mles.errors import InputError
-from lucene_mles.readers.fields import Columns, find_fields, missing, require_texts
+from lucene_mles.readers.fields import Columns, plain_name
 from lucene_mles.readers.records import RecordReader
+from lucene_mles.readers.tables import listed
 
 
 def read_index(
@@ -22,16 +30,19 @@ def read_index(
 
     One without the field has not been labelled yet; one with an empty list has no category.
     """
-    reader, count = HitReader(mappings_of(client, index), columns, need_labels=True), 0
+    reader = HitReader(mappings_of(client, index), columns, need_labels=True)
+    has_labels = has_text = False
     with point_in_time(client, index) as scan:
+        reader.require_unmapped(scan)
         for hits in scan.pages(clause_of(query), reader.source_fields, PAGE_SIZE):
-            for hit in filter(reader.is_labelled, hits):
-                count += 1
-                yield reader.document(hit)
-    if not count:
+            for document in map(reader.document, filter(reader.is_labelled, hits)):
+                has_labels, has_text = True, has_text or bool(document.text)
+                yield document
+    if not has_text:
+        role = "text" if has_labels else "labels"
         raise InputError(
-            f"{scan.where}: no document{' that matches the query' * bool(query)} has labels in "
-            "its _source. Name the field that holds them with `Columns(labels=...)`."
+            f"{scan.where}: no document{' that matches the query' * bool(query)} has {role} in "
+            f"its _source. Name the field to read with `Columns({role}=...)`."
         )
 
 
@@ -39,63 +50,70 @@ class HitReader:
     """Chooses the fields by each index's mapping, since any one document may lack some."""
 
     def __init__(self, mappings: dict[str, Json], columns: Columns, need_labels: bool) -> None:
-        self._columns = columns
+        self._columns, self._need_labels = columns, need_labels
         self._labels: dict[str, tuple[str, ...]] = {}
-        self._names: dict[str, list[str]] = {}
-        self._readers: dict[str, RecordReader] = {}
+        # By index and field, the paths that fill it: its own, then those with a `copy_to` it.
+        self._paths: dict[str, dict[str, list[str]]] = {}
+        self._readers = {index: RecordReader(columns) for index in mappings}
+        self._unmapped: set[str] = set()
         for index, mapping in mappings.items():
             try:
-                self._choose(index, list(field_names(mapping)), need_labels)
+                self._choose(index, mapping)
             except InputError as error:
                 raise InputError(f"{index_named(index)}: {error}") from None
-        self.source_fields = sorted({name for names in self._names.values() for name in names})
+        chosen = [field for fields in self._paths.values() for field in fields.items()]
+        self.fields = sorted({name for name, _ in chosen})
+        self.source_fields = sorted({path for _, paths in chosen for path in paths})
+
+    def require_unmapped(self, scan: Scan) -> None:
+        """Only the documents can show whether a name that the mapping lacks is misspelt."""
+        unseen = sorted(self._unmapped)
+        for hits in scan.pages(clause_of(None), unseen, PAGE_SIZE) if unseen else ():
+            for source in (hit.get("_source", {}) for hit in hits):
+                if not (unseen := [name for name in unseen if value_at(source, name) is None]):
+                    return
+        if unseen:
+            raise InputError(f"{scan.where}: no document has {listed(unseen)}. Check the name.")
 
     def is_labelled(self, hit: Json) -> bool:
-        source, names = hit.get("_source", {}), self._labels.get(hit["_index"], ())
-        return any(_value_at(source, name) is not None for name in names)
+        names = self._labels.get(hit["_index"], ())
+        return any(self._value(hit, name) is not None for name in names)
 
     def document(self, hit: Json) -> Document:
-        index, source, where = hit["_index"], hit.get("_source", {}), where_of(hit)
-        if index not in self._names:
+        index, where = hit["_index"], where_of(hit)
+        if index not in self._paths:
             raise InputError(f"{where}: the index is newer than this run. Run it again.")
-        record = {name: _value_at(source, name) for name in self._names[index]}
+        record = {name: self._value(hit, name) for name in self._paths[index]}
         document = self._readers[index].document(record, where)
         document.id = document.id or clean_id(hit["_id"])
         return document
 
-    def _choose(self, index: str, mapped: list[str], need_labels: bool) -> None:
-        columns, untagged = self._columns, without_tags(mapped)
-        named = (*columns.text_names, columns.id, columns.labels)
-        names = tuple(name for name in mapped if name in untagged or name in named)
-        require_texts(columns, names)
-        found = find_fields(names, columns, need_labels)
-        title, id, labels = found.title, found.id, found.labels
-        if columns.title and not title:
-            raise missing(columns.title, "title", "`Columns(title=...)`", names)
-        if need_labels and not labels:
-            note = " (Predicted tags are left out.)" * (len(names) < len(mapped))
-            raise InputError(
-                f"{missing(columns.labels, 'labels', '`Columns(labels=...)`', names)}{note}"
-            )
-        self._labels[index] = labels = labels if need_labels else ()
-        self._names[index] = list(filter(None, (*found.text_names, columns.id and id, *labels)))
-        self._readers[index] = RecordReader(columns)
+    def _value(self, hit: Json, name: str) -> Any:
+        source, paths = hit.get("_source", {}), self._paths[hit["_index"]][name]
+        filled = [value for path in paths for value in values_at(source, path)] if paths[1:] else []
+        return filled or value_at(source, name)
+
+    def _choose(self, index: str, mapping: Json) -> None:
+        columns, mapped = self._columns, dict(definitions(mapping))
+        untagged, named = without_tags(mapped), (*columns.text_names, columns.id, columns.labels)
+        names = [name for name in mapped if name in untagged or name in named]
+        note = " (Predicted tags are left out.)" * (self._need_labels and len(names) < len(mapped))
+        if allows_unmapped(mapping):
+            known = set(map(plain_name, mapped))
+            names += (unmapped := [n for n in named if n and plain_name(n) not in known])
+            self._unmapped |= {*unmapped} - {*columns.fields}
+        try:
+            found = chosen_fields(tuple(names), columns, self._need_labels)
+        except InputError as error:
+            raise InputError(f"{error}{note}") from None
+        self._labels[index] = labels = found.labels if self._need_labels else ()
+        chosen = list(filter(None, (*found.text_names, columns.id and found.id, *labels)))
+        spare = [name for name in untagged if name not in (*chosen, found.id, *found.labels)]
+        self._paths[index] = {
+            name: [name, *(each for each in spare if name in mapped[each].get("copy_to", ()))]
+            for name in chosen
+        }
 
 
 def where_of(hit: Json) -> str:
     return f'Index "{hit["_index"]}", document "{hit["_id"]}"'
-
-
-def _value_at(value: Any, path: str) -> Any:
-    """OpenSearch takes "a.b" to mean b in the object a, in a list of objects, or a key "a.b"."""
-    if isinstance(value, list):
-        found = [each for item in value if (each := _value_at(item, path)) is not None]
-        return [leaf for each in found for leaf in (each if isinstance(each, list) else [each])]
-    if not isinstance(value, dict):
-        return None
-    if path in value:
-        return value[path]
-    inside = (
-        _value_at(value[key], path[len(key) + 1 :]) for key in value if path.startswith(f"{key}.")
-    )
-    return next((each for each in inside if each is not None), None)

@@ -6,6 +6,7 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from time import sleep
 from typing import Any
@@ -22,7 +23,13 @@ URL, USER, PASSWORD, TOKEN = (
 )
 TIMEOUT = 120.0
 TOO_MANY_REQUESTS = 429
+UNAVAILABLE = (502, 503, 504)
 PAUSES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 30.0)  # Seconds before each retry, at most.
+_ADVICE = {  # By words in the reason for a refusal that no pause will end.
+    "flood-stage": "Free some of its disk.",
+    "Point In Time contexts": "Close some, or wait for them to expire.",
+    "missing shards": "Run this again once the index is no longer red.",
+}
 
 
 class OpenSearchError(MlesError):
@@ -52,27 +59,38 @@ def connect(
         ssl_show_warn=False,
         timeout=TIMEOUT,
         pool_maxsize=32,
+        retry_on_status=(),  # The client would try again at once; `call` pauses first.
     )
 
 
-def attempts() -> Iterator[bool]:
+def attempts(retries: int | None = None) -> Iterator[bool]:
     """Yields whether this attempt is the last, after a pause that grows. Jitter parts threads."""
-    for pause in PAUSES:
+    for pause in PAUSES[:retries]:
         yield False
         sleep(pause * random.uniform(0.5, 1))
     yield True
 
 
 def call(where: str, request: Callable[..., Any], **arguments: Any) -> Any:
-    """One of the client's methods, tried again for as long as the server is too busy."""
-    with _explained(where):
-        for is_last in attempts():
-            try:
-                return request(**arguments)
-            except exceptions.TransportError as error:
-                if is_last or error.status_code != TOO_MANY_REQUESTS:
-                    raise
+    """One of the client's methods, tried again for as long as waiting may help."""
+    with explained(where):
+        return persisting(partial(request, **arguments))
+
+
+def persisting(request: Callable[[], Any], retries: int | None = None) -> Any:
+    for is_last in attempts(retries):
+        try:
+            return request()
+        except exceptions.TransportError as error:
+            if is_last or not may_pass(error.status_code, error.info):
+                raise
     raise AssertionError("The last attempt returns or raises.")
+
+
+def may_pass(status: object, answer: Any) -> bool:
+    """Whether waiting may help. A full disk, a limit and a lost shard have these statuses too."""
+    error = answer.get("error") if isinstance(answer, dict) else None
+    return status in (TOO_MANY_REQUESTS, *UNAVAILABLE) and not _advice(error)
 
 
 def index_named(index: str) -> str:
@@ -87,15 +105,17 @@ def reason_of(error: Any) -> str:
     if not isinstance(error, dict):
         return str(error)
     cause = (error.get("root_cause") or [error])[0]
-    reason = str(cause.get("reason"))
+    if not cause.get("reason") and (deeper := cause.get("caused_by") or error.get("caused_by")):
+        return reason_of(deeper)
+    reason = str(cause.get("reason") or "no reason given")
     if cause.get("type") == "security_exception":  # Its reason goes on to name the user.
         lacking = re.match(r"no permissions for \[\S*\]", reason)
         reason = lacking[0] if lacking else "not permitted"
-    return f"{reason.splitlines()[0].rstrip('.')} ({cause.get('type')})"
+    return f"{reason.splitlines()[0].partition('. Consider')[0].rstrip('.;')} ({cause.get('type')})"
 
 
 @contextmanager
-def _explained(where: str) -> Iterator[None]:
+def explained(where: str) -> Iterator[None]:
     try:
         yield
     except exceptions.TransportError as error:
@@ -116,13 +136,22 @@ def _explanation(error: exceptions.TransportError) -> str:
         return f"the server did not answer: {error.error}. Check its address, and that it runs."
     if error.status_code == 401:
         return f"the server wants valid credentials. Set {USER} and {PASSWORD}, or {TOKEN}."
-    if error.status_code == TOO_MANY_REQUESTS:
-        return "the server is still too busy (429) after several tries. Run this again later."
+    cause = error.info.get("error") if isinstance(error.info, dict) else None
+    if may_pass(error.status_code, error.info):
+        state = "too busy" if error.status_code == TOO_MANY_REQUESTS else "unavailable"
+        return (
+            f"the server is still {state} ({error.status_code}) after several tries"
+            f"{f': {reason_of(cause)}' if cause else ''}. Run this again later."
+        )
     if error.error == "index_not_found_exception":
         return "the server has no such index or alias. Check the name."
-    if isinstance(error.info, dict) and "error" in error.info:
-        return f"the server refused: {reason_of(error.info['error'])}."
+    if cause:
+        return f"the server refused: {reason_of(cause)}. {_advice(cause)}".strip()
     return f"the server answered {error.status_code}. Check that the address is OpenSearch's."
+
+
+def _advice(error: Any) -> str:
+    return next((advice for words, advice in _ADVICE.items() if words in str(error)), "")
 
 
 def _parsed(url: str) -> SplitResult:

@@ -6,14 +6,7 @@ from dataclasses import dataclass, field
 
 from opensearchpy import OpenSearch
 
-from lucene_mles.adapters.opensearch.mapping import (
-    mappings_of,
-    put_mapping,
-    require_replaceable,
-    require_whole_source,
-    source_of,
-    tag_mapping,
-)
+from lucene_mles.adapters.opensearch.mapping import Index, add_properties, indexes_of, note_finished
 from lucene_mles.adapters.opensearch.reading import HitReader, where_of
 from lucene_mles.adapters.opensearch.scanning import (
     PAGE_SIZE,
@@ -30,8 +23,9 @@ from lucene_mles.adapters.opensearch.server import (
     index_named,
     reason_of,
 )
-from lucene_mles.adapters.opensearch.updates import update
-from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger
+from lucene_mles.adapters.opensearch.sources import require_replaceable, source_of, values_at
+from lucene_mles.adapters.opensearch.updates import CONFLICT, Change, write
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagger, Tags
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.errors import InputError
@@ -53,11 +47,12 @@ class Failure:
 
 @dataclass
 class TagReport:
-    tagged: int = 0
+    tagged: int = 0  # Written.
     current: int = 0  # Had these tags before the run.
     edited: int = 0  # Changed each time that they were read, and left for the next run.
     failed: int = 0
     failures: list[Failure] = field(default_factory=list)  # The first `FAILURES_KEPT`.
+    changed: int = field(default=0, compare=False)  # Of those written, had other categories.
 
 
 def tag_index(
@@ -77,29 +72,29 @@ def tag_index(
     batch_size: int = PAGE_SIZE,
     progress: Progress = no_progress,
 ) -> TagReport:
-    """Tag the documents that this commit of the model has not tagged yet, or with `retag` all.
+    """Write the tags that are missing or have changed, or with `retag` all.
 
     `overwrite` lets tags replace values in `field` that no model put there.
     """
     if slices < 1:
         raise InputError(f"The number of slices must be 1 or more, not {slices}.")
     tagger = Tagger.of(model, field, method, top, ancestors, columns)
-    size, _ = checked_page_size(batch_size), tag_mapping(field)
-    mappings, fields = mappings_of(client, index), tagger.fields
-    for name, mapping in mappings.items():
-        require_whole_source(name, mapping)
-    reader = HitReader(mappings, tagger.columns, need_labels=False)
-    run = _Run(client, index, tagger, reader, overwrite, slices, size, progress)
-    chosen, stamped = clause_of(query), {"term": {fields.stamp: tagger.stamp}}
+    size, indexes = checked_page_size(batch_size), indexes_of(client, index)
+    for each in indexes:
+        each.require_whole_source()
+    lacking = {each.name: each.lacking(field) for each in indexes}
+    run = _Run(client, index, indexes, tagger, retag, overwrite, slices, size, progress)
+    chosen, stamped = clause_of(query), {"term": {tagger.fields.stamp: tagger.stamp}}
     wanted = chosen if retag else {"bool": {"filter": chosen, "must_not": stamped}}
 
     run.refresh()
-    if not overwrite:
-        run.require_no_own_values(chosen)
-    put_mapping(client, index, field)
     with point_in_time(client, index) as scan:
+        run.reader.require_unmapped(scan)
+        if not overwrite:
+            run.require_no_own_values(scan, chosen)
         run.total = scan.count(wanted)
         run.report.current = scan.count(chosen) - run.total
+        add_properties(client, lacking)
         run.tag(scan, wanted)
     for _ in range(REREADINGS):
         if edited := run.take_edited():
@@ -108,6 +103,7 @@ def tag_index(
             with point_in_time(client, index) as scan:
                 run.tag(scan, {"bool": {"filter": [wanted, ids]}}, edited)
     run.refresh()
+    note_finished(client, index, field, tagger.stamp)
     return run.report
 
 
@@ -117,8 +113,9 @@ class _Run:
 
     client: OpenSearch
     index: str
+    indexes: list[Index]
     tagger: Tagger
-    reader: HitReader
+    retag: bool
     overwrite: bool
     slices: int
     size: int
@@ -126,7 +123,11 @@ class _Run:
     total: int = 0
 
     def __post_init__(self) -> None:
-        self.report = TagReport()
+        mappings = {each.name: each.mapping for each in self.indexes}
+        self.reader = HitReader(mappings, self.tagger.columns, need_labels=False)
+        self.report, self._read = TagReport(), 0
+        self._derived = {each.name for each in self.indexes if each.has_derived_source}
+        self._updated = {each.name for each in self.indexes if not each.can_index_again}
         self._where = index_named(self.index)
         self._edited: set[Address] = set()
         self._lock = threading.Lock()
@@ -135,10 +136,9 @@ class _Run:
     def refresh(self) -> None:
         call(self._where, self.client.indices.refresh, index=self.index)
 
-    def require_no_own_values(self, chosen: Json) -> None:
+    def require_no_own_values(self, scan: Scan, chosen: Json) -> None:
         categories, *others = ({"exists": {"field": name}} for name in self.tagger.fields)
-        body = {"query": {"bool": {"filter": [chosen, categories], "must_not": others}}}
-        if count := call(self._where, self.client.count, index=self.index, body=body)["count"]:
+        if count := scan.count({"bool": {"filter": [chosen, categories], "must_not": others}}):
             raise InputError(
                 f'{self._where}: "{self.tagger.fields.categories}" holds values that no model put '
                 f"there, in {count:,} of its documents. Put the tags elsewhere with `field=...`, "
@@ -179,18 +179,36 @@ class _Run:
             else:
                 readable.append(hit)
                 documents.append(document)
-        changes = [source_of(tags, self.tagger.fields) for tags in self.tagger.tag(documents)]
-        for hit, outcome in update(self.client, self._where, readable, changes):
-            self._count(hit, outcome)
+        changes = [
+            Change(hit, source_of(tags, self.tagger.fields, hit["_index"] in self._derived))
+            for hit, tags in zip(readable, self.tagger.tag(documents), strict=True)
+            if self.retag or not self._still_holds(hit["_source"], tags)
+        ]
+        write(self.client, self._where, changes, self._updated)
+        for change in changes:
+            self._count(change)
         with self._lock:
-            self.progress("Tagging", self.report.tagged + self.report.failed, self.total)
+            self.report.current += len(readable) - len(changes)
+            self._read += len(hits)
+            self.progress("Tagging", min(self._read, self.total), self.total)
 
-    def _count(self, hit: Json, outcome: Json) -> None:
-        error = outcome.get("error")
+    def _still_holds(self, source: Json, tags: Tags) -> bool:
+        """Other options give scores of another kind, so their tags never do."""
+        fields, options = self.tagger.fields, tags.stamp.partition("-")[2]
+        is_alike = str(source.get(fields.stamp)).endswith(options)
+        return is_alike and not tags.differ_from(values_at(source, fields.categories))
+
+    def _count(self, change: Change) -> None:
+        hit, error, fields = change.hit, change.error, self.tagger.fields
         if not error:
+            old, new = (
+                values_at(each, fields.categories) for each in (hit["_source"], change.values)
+            )
+            had_tags = fields.scores in hit["_source"] or fields.stamp in hit["_source"]
             with self._lock:
                 self.report.tagged += 1
-        elif error["type"] in ("version_conflict_engine_exception", "document_missing_exception"):
+                self.report.changed += had_tags and set(map(str, old)) != set(new)
+        elif error["type"] in (CONFLICT, "document_missing_exception"):
             with self._lock:
                 self.report.edited += 1
                 if len(self._edited) < MOST_REREAD:

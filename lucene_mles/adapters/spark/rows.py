@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions, types
 
+from lucene_mles.adapters.tagger import chosen_fields
 from lucene_mles.core.documents import Document
 from lucene_mles.errors import InputError
-from lucene_mles.readers.fields import Columns, find_fields, missing, require_texts
+from lucene_mles.readers.fields import Columns, missing
 from lucene_mles.readers.records import RecordReader
 
 WHERE = "The DataFrame"
@@ -32,14 +33,13 @@ def documents_in(records: pa.StructArray, columns: Columns) -> Iterator[Document
         yield reader.document(record, WHERE)
 
 
+def quoted(name: str) -> str:
+    return f"`{name.replace('`', '``')}`"
+
+
 def _chosen(names: tuple[str, ...], columns: Columns, need_labels: bool) -> list[str]:
-    require_texts(columns, names)
-    found = find_fields(names, columns, need_labels)
-    title, id, labels = found.title, found.id, found.labels
-    if columns.title and not title:
-        raise missing(columns.title, "title", "`Columns(title=...)`", names)
-    if need_labels and not labels:
-        raise missing(columns.labels, "labels", "`Columns(labels=...)`", names)
+    found = chosen_fields(names, columns, need_labels)
+    id, labels = found.id, found.labels
     if need_labels and not id:  # Rows have no order to number them by.
         raise missing(columns.id, "id", "`Columns(id=...)`", names)
     return [*found.text_names, *(filter(None, (id, *labels)) if need_labels else ())]
@@ -49,6 +49,6 @@ def _paths(schema: types.StructType, parents: tuple[str, ...]) -> Iterator[tuple
     """Each column's name, such as article.body within a struct, and Spark's quoting of it."""
     for field in schema.fields:
         path = (*parents, field.name)
-        yield ".".join(path), ".".join(f"`{name.replace('`', '``')}`" for name in path)
+        yield ".".join(path), ".".join(map(quoted, path))
         if isinstance(field.dataType, types.StructType):
             yield from _paths(field.dataType, path)
