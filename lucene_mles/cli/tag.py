@@ -65,13 +65,15 @@ def tag(
             "top": top,
             "ancestors": ancestors,
             "columns": reading.columns,
+            "threads": threads or CORES,
             "progress": progress,
         }
         if index:
             count = tag_index(opened, index, output, overwrite=overwrite, **choices)
         else:
-            choices |= {"encoding": reading.encoding, "threads": threads or CORES}
-            count = tag_json_lines(opened, input or "-", output, **choices)
+            count = tag_json_lines(
+                opened, input or "-", output, encoding=reading.encoding, **choices
+            )
     into = f" into {output}" * (output != "-")
     changed = "" if count.changed is None else f"; the tags of {count.changed:,} changed"
     say(f"Tagged {counted(count, 'document')}{into}{changed}.")

@@ -1,46 +1,22 @@
-"""Tagging an index into a copy.
-
-Each segment gets a twin that holds only tags. Lucene reads the two side by side, and writes what
-it sees into the copy, so nothing is analysed again.
-"""
+"""Tagging an index into a copy."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from lucene_mles import jvm
 from lucene_mles.adapters.lucene import tags
-from lucene_mles.adapters.lucene.directories import (
-    calling,
-    deleted_in,
-    field_infos,
-    leaves,
-    opened,
-    reporting,
-    segment_reader,
-    soft_deletes_field,
-    staged,
-)
-from lucene_mles.adapters.lucene.queries import term_query
+from lucene_mles.adapters.lucene.directories import calling, field_infos, opened, staged
 from lucene_mles.adapters.lucene.stored import StoredDocuments, uniform_batches
 from lucene_mles.adapters.lucene.term_vectors import compare_analysis, tag_entries
-from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, TagFields, Tagged, Tagger, Tags
+from lucene_mles.adapters.lucene.twins import Copy
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagged, Tagger, Tags
 from lucene_mles.categorizer import Categorizer
-from lucene_mles.core.documents import BATCH_SIZE
+from lucene_mles.core.parallel import CORES
 from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.errors import InputError
 from lucene_mles.jvm import JavaObject
-from lucene_mles.lucene.index.layout import lucene
 from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.sources import Location
-
-_PLACEHOLDER = "lucene-mles placeholder"
-_NO_TAGS = Tags([], [], "")
-_ADD_INDEXES = (
-    "org.apache.lucene.index.IndexWriter",
-    "addIndexes",
-    "([Lorg/apache/lucene/index/CodecReader;)J",
-)
 
 
 def tag_index(
@@ -54,6 +30,7 @@ def tag_index(
     ancestors: bool = False,
     columns: Columns = USUAL_COLUMNS,
     overwrite: bool = False,
+    threads: int = CORES,
     progress: Progress = no_progress,
 ) -> Tagged:
     """Write a copy of the index with new tags. Returns the number of documents."""
@@ -62,153 +39,31 @@ def tag_index(
     if target.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{target}: the tagged copy needs a directory outside the source index.")
     failure, done, is_compared = f"{source} could not be copied to {target}", Tagged(), False
+
+    def tagged(context: JavaObject) -> Iterator[tuple[int, Tags]]:
+        nonlocal done, is_compared
+        with calling(failure):
+            base, old = context.docBase, was_tagged and tags.keywords(context.reader(), field)
+        for batch in uniform_batches(stored.of_segment(context)):
+            if batch[0].terms and not is_compared:
+                compare_analysis(batch, model.commit.analyzer, stored.name)
+                is_compared = True
+            numbers, new = [each.number - base for each in batch], tag_entries(tagger, batch)
+            done = done.after(new, tags.read_ids(old, numbers) if was_tagged else [None] * len(new))
+            progress("Tagging", done, copy.size)
+            yield from zip(numbers, new, strict=True)
+
     with opened(source) as reader, staged(target, overwrite) as draft:
         if not (was_tagged := tags.is_tagged(infos := field_infos(reader), field)):
             tagger.fields.require_absent(infos, str(source), can_overwrite=False)
         stored = StoredDocuments(reader, str(source), tagger.columns)
-        with _Copy(reader, draft, tagger.fields, failure).writing() as copy:
-            for context in copy.sources:
-                with calling(failure):
-                    base, old = (
-                        context.docBase,
-                        was_tagged and tags.keywords(context.reader(), field),
-                    )
-                with copy.segment(context) as twin:
-                    for batch in uniform_batches(stored.of_segment(context)):
-                        if batch[0].terms and not is_compared:
-                            compare_analysis(batch, model.commit.analyzer, stored.name)
-                            is_compared = True
-                        numbers, new = (
-                            [each.number - base for each in batch],
-                            tag_entries(tagger, batch),
-                        )
-                        twin.fill(numbers[-1] + 1, dict(zip(numbers, new, strict=True)))
-                        earlier = tags.read_ids(old, numbers) if was_tagged else [None] * len(new)
-                        done = done.after(new, earlier)
-                        progress("Tagging", done, copy.size)
-            stored.require_text()
+        copy, pool = (
+            Copy(reader, draft, tagger.fields, failure),
+            ThreadPoolExecutor(max(threads, 1)),
+        )
+        try:
+            copy.write(map(tagged, copy.sources), pool)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        stored.require_text()
     return done
-
-
-class _Twin:
-    """Writes one document for each of a segment's, deleted or not, in the same order."""
-
-    def __init__(self, writer: JavaObject, fields: TagFields, failure: str) -> None:
-        self._writer, self._next, self._fields, self._failure = writer, 0, fields, failure
-
-    def fill(self, end: int, found: dict[int, Tags]) -> None:
-        for start in range(self._next, end, BATCH_SIZE):
-            numbers = range(start, min(start + BATCH_SIZE, end))
-            with reporting(self._failure):
-                each = [found.get(number, _NO_TAGS) for number in numbers]
-                tags.write_tags(self._writer, each, self._fields)
-        self._next = end
-
-
-class _Copy:
-    def __init__(self, reader: JavaObject, path: Path, fields: TagFields, failure: str) -> None:
-        self._reader, self._path, self._fields, self._failure = reader, path, fields, failure
-        self.sources: list[JavaObject] = []  # Lucene drops a segment that has no live document.
-        self._deleted: list[int] = []  # By their numbers in the copy.
-        end = 0
-        with calling(failure):
-            for context in leaves(reader):
-                deleted, size = deleted_in(context), context.reader().maxDoc()
-                if len(deleted) < size:
-                    self.sources.append(context)
-                    self._deleted += [end + at for at in deleted]
-                    end += size
-        self.size = end - len(self._deleted)
-
-    @contextmanager
-    def writing(self) -> Iterator["_Copy"]:
-        with calling(self._failure):
-            config = self._config(lucene("index.NoMergePolicy").INSTANCE)
-            config.setSoftDeletesField(soft_deletes_field(self._reader))
-            for context in self.sources[:1]:
-                if sort := segment_reader(context).getSegmentInfo().info.getIndexSort():
-                    config.setIndexSort(sort)
-        with self._open(self._path, config) as self._writer:
-            with calling(self._failure):
-                # Lucene copies stored fields under their old numbers if it finds those of reader
-                # and writer alike, and a parallel reader renumbers. This makes them differ.
-                _add_and_delete(self._writer, TagFields.named(_PLACEHOLDER))
-            yield self
-            with calling(self._failure):
-                self._repeat_deletions()
-                user_data = self._reader.getIndexCommit().getUserData().entrySet()
-                self._writer.setLiveCommitData(user_data)
-                self._writer.commit()
-
-    @contextmanager
-    def segment(self, context: JavaObject) -> Iterator[_Twin]:
-        """Copy a segment with the tags that the block gives to its twin."""
-        with calling(self._failure):
-            config = self._config(lucene("index.LogDocMergePolicy")())  # It keeps the order.
-        with self._open(self._path.with_name("tags"), config) as writer:
-            with calling(self._failure):
-                leaf = context.reader()
-                # The twin's fields must hide the old tags even if nothing is assigned now.
-                _add_and_delete(writer, self._fields)
-            twin = _Twin(writer, self._fields, self._failure)
-            yield twin
-            with calling(self._failure):
-                twin.fill(leaf.maxDoc(), {})
-                writer.forceMerge(1)
-                twin_reader = lucene("index.DirectoryReader").open(writer)
-            try:
-                self._append(twin_reader, leaf)
-            finally:
-                with jvm.exclusive():
-                    twin_reader.close()
-
-    def _append(self, twin_reader: JavaObject, leaf: JavaObject) -> None:
-        """The first reader's fields and deletions win, so deleted documents are copied too."""
-        with calling(self._failure):
-            readers = "[Lorg/apache/lucene/index/LeafReader;"
-            both = lucene("index.ParallelLeafReader")(
-                True,  # It takes no references of its own, and so needs no closing.
-                [leaves(twin_reader)[0].reader(), leaf],
-                [leaf],
-                signature=f"(Z{readers}{readers})V",
-            )
-            wrapped = lucene("index.SlowCodecReaderWrapper").wrap(both)
-        with reporting(self._failure):
-            jvm.call_unlocked(self._writer, *_ADD_INDEXES, [wrapped])
-
-    def _repeat_deletions(self) -> None:
-        """Deleted documents count in BM25's statistics, so dropping them would change scores."""
-        copied = lucene("index.DirectoryReader").open(self._writer)
-        try:
-            for number in self._deleted:
-                if self._writer.tryDeleteDocument(copied, number) < 0:
-                    raise InputError(f"{self._failure}: a deletion could not be repeated.")
-        finally:
-            copied.close()
-
-    def _config(self, merge_policy: JavaObject) -> JavaObject:
-        config = lucene("index.IndexWriterConfig")()
-        config.setOpenMode(lucene("index.IndexWriterConfig$OpenMode").CREATE)
-        config.setMergePolicy(merge_policy)
-        config.setMergeScheduler(lucene("index.SerialMergeScheduler")())
-        source = jvm.cast("org.apache.lucene.index.StandardDirectoryReader", self._reader)
-        config.setIndexCreatedVersionMajor(source.getSegmentInfos().getIndexCreatedVersionMajor())
-        return config
-
-    @contextmanager
-    def _open(self, path: Path, config: JavaObject) -> Iterator[JavaObject]:
-        with calling(self._failure):
-            directory = lucene("store.FSDirectory").open(jvm.java_path(path))
-            writer = lucene("index.IndexWriter")(directory, config)
-        try:
-            yield writer
-        finally:
-            with calling(self._failure):
-                writer.rollback()
-                directory.close()
-
-
-def _add_and_delete(writer: JavaObject, fields: TagFields) -> None:
-    """The writer remembers the fields of a document that is gone."""
-    tags.write_tags(writer, [Tags([_PLACEHOLDER], [1], _PLACEHOLDER)], fields)
-    writer.deleteDocuments(term_query(fields.categories, _PLACEHOLDER))
