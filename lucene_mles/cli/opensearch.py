@@ -21,9 +21,9 @@ from lucene_mles.cli.parameters import (
     open_model,
 )
 from lucene_mles.cli.search import Mode, Weight, Within
+from lucene_mles.cli.summary import summarise
 from lucene_mles.cli.tag import TagField, TextFields
 from lucene_mles.cli.terminal import counted, progress_shown, say, show, show_json, show_table
-from lucene_mles.cli.train import summarise
 from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import Columns
 

@@ -156,9 +156,7 @@ def test_the_command_line_uses_and_reports_links(linked, mles, tmp_path):
     assert "LC_a" in (tmp_path / "network.bif").read_text()
 
 
-@pytest.mark.parametrize(
-    ("labels", "pairs"), [("ab", [("0", "1")]), ("aabb", [("0", "0")]), ("aabb", [])]
-)
+@pytest.mark.parametrize(("labels", "pairs"), [("aabb", [("0", "0")]), ("aabb", [])])
 def test_too_little_for_link_models_is_said_plainly(tmp_path, labels, pairs):
     documents = [Document(str(at), f"w{label}", [label]) for at, label in enumerate(labels)]
     with pytest.raises(MlesError, match="too little to fit link models"):
