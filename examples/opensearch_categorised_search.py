@@ -38,14 +38,11 @@ try:
         helpers.bulk(client, opensearch.tag_actions(model, arrivals), index=index, refresh=True)
         print("Tagged on the way in:", client.get(index=index, id="new")["_source"]["category"])
 
-        categories = model.classify(QUERY)
         words = {"match": {"body": QUERY}}
-        for name, clause in [
-            ("Boosted", {"should": opensearch.category_boost(categories)}),
-            ("Filtered", {"filter": opensearch.category_filter(categories)}),
-        ]:
-            found = client.search(index=index, body={"query": {"bool": {"must": words, **clause}}})
-            print(f"\n{name} by {[hit.id for hit in categories]}:")
+        for mode in ("boost", "filter"):
+            query = opensearch.category_query(model, client, index, QUERY, words, mode=mode)
+            found = client.search(index=index, body={"query": query})
+            print(f"\nWith a {mode}:")
             for hit in found["hits"]["hits"][:3]:
                 print(f"  {hit['_score']:.2f}", hit["_source"]["category"], hit["_source"]["body"])
 finally:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from lucene_mles import Categorizer, Columns, MlesError, Rule
+from lucene_mles.adapters.tagger import Tagger
 from lucene_mles.lucene.analysis.word_table import WordTable
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -95,6 +96,19 @@ def test_each_commit_is_shipped_once_and_needs_no_shared_files(adapter, spark, w
     shutil.rmtree(editable.path)
     (row,) = after.collect()
     assert (row.category[0], row.newer[0]) == ("farming", "agriculture")
+
+
+def test_an_observation_counts_the_rows_whose_tags_changed(adapter, frame, news, editable):
+    from pyspark.sql import Observation
+
+    first, second = Observation(), Observation()
+    tagged = adapter.tag_dataframe(editable, frame, observation=first)
+    rows = tagged.collect()
+    assert first.get == {"tagged": len(news), "changed": None}
+    assert {row.category_model for row in rows} == {Tagger.of(editable).stamp}
+    editable.rename_category("farming", "agriculture")
+    adapter.tag_dataframe(editable, tagged, observation=second).collect()
+    assert second.get["changed"] == sum("farming" in row.category for row in rows) > 0
 
 
 def test_a_worker_opens_a_model_once_for_all_its_tasks(adapter, spark, news_model):

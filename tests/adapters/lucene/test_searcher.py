@@ -1,12 +1,23 @@
 import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 from lucene_mles import Document, MlesError
-from lucene_mles.adapters.lucene import CategorySearcher, TaggingIndexer, filter_query, tag_index
-from tests.adapters.lucene.indexes import ids_with, ranking, records
+from lucene_mles.adapters.lucene import (
+    CategorySearcher,
+    TaggingIndexer,
+    add_tags,
+    filter_query,
+    tag_index,
+)
+from lucene_mles.jvm import java_path
+from lucene_mles.lucene.index.layout import lucene
+from tests.adapters.lucene.indexes import build, ids_with, ranking, records
 
 QUERY = "prices of wheat and oil rise after the storm"
 
@@ -43,7 +54,65 @@ def test_a_boost_adds_query_score_times_document_score_and_no_new_hits(searcher)
         hit.docid: hit.score + sum(weights.get(id, 0) * each for id, each in hit.categories.items())
         for hit in plain
     }
+    wanted[plain[0].docid] += sum(weights.values())
     assert scores(searcher.search(QUERY, 60)) == pytest.approx(wanted, abs=0.02) != scores(plain)
+
+
+@given(st.lists(st.sampled_from(QUERY.split()), min_size=1, max_size=4).map(" ".join))
+def test_no_boost_buries_the_best_match(news_model, tagged, query):
+    with CategorySearcher(news_model, tagged, weight=50) as searcher:
+        plain = searcher.search(query, 2, mode="none")
+        assume(len(plain) == 2 and plain[0].score > plain[1].score + 1e-3)
+        assert searcher.search(query, 1)[0].docid == plain[0].docid
+
+
+def test_tags_of_another_version_bring_one_warning(mles, editable, tagged, tmp_path, caplog):
+    def said(index, category):
+        caplog.clear()
+        assert not mles(
+            "search", editable.path, "--index", index, "wheat", "--category", category
+        ).code
+        return caplog.text
+
+    assert said(tagged, "farming") == ""
+    editable.rename_category("farming", "agriculture")
+    assert said(tagged, "agriculture").count("another version of the model") == 1
+    tag_index(editable, tagged, tmp_path / "again")
+    assert said(tmp_path / "again", "agriculture") == ""
+
+
+def test_tags_without_a_stamp_are_searched_checked_and_replaced(editable, tmp_path, caplog):
+    directory = lucene("store.FSDirectory").open(java_path(tmp_path / "old"))
+    writer = lucene("index.IndexWriter")(directory, lucene("index.IndexWriterConfig")())
+    document, yes = lucene("document.Document")(), lucene("document.Field$Store").YES
+    document.add(lucene("document.TextField")("contents", "wheat harvest", yes))
+    writer.addDocument(add_tags(document, editable.classify("wheat harvest")))
+    writer.close()
+    with CategorySearcher(editable, tmp_path / "old") as searcher:
+        assert (searcher.facets("wheat"), caplog.text) == ({"farming": 1}, "")
+        editable.rename_category("farming", "agriculture")
+        assert searcher.search("wheat", within="agriculture") == []
+        assert "another version" in caplog.text
+    assert tag_index(editable, tmp_path / "old", tmp_path / "new").changed == 1
+
+
+def test_facets_leave_out_deleted_documents(news_model, news, tmp_path):
+    source = build(tmp_path / "source", records(news), "-storeRaw", segments=3, deleted=["1", "2"])
+    tag_index(news_model, source, tmp_path / "copy")
+    with CategorySearcher(news_model, tmp_path / "copy") as searcher:
+        wanted = Counter(id for hit in searcher.search("wheat", 60) for id in hit.categories)
+        assert searcher.facets("wheat") == wanted != {}
+
+
+def test_judgments_measure_each_mode(mles, searcher, news_model, tagged, tmp_path):
+    third = searcher.search(QUERY, mode="none")[2].docid
+    (tmp_path / "qrels").write_text(f"7 0 {third} 1\n")
+    search = "search", news_model.path, "--index", tagged, "--topics", "-"
+    ask = partial(mles, *search, "--qrels", tmp_path / "qrels", stdin=f"7\t{QUERY}\n8\toil\n")
+    rows = {row.pop("mode"): row for row in map(json.loads, ask("--json").out.splitlines())}
+    assert rows.keys() == {"boost", "filter", "none"}
+    assert rows["none"] == pytest.approx({"nDCG@10": 0.5, "MAP": 1 / 3, "P@10": 0.1})
+    assert ask().out.splitlines()[-1].split() == ["none", "0.500", "0.333", "0.100"]
 
 
 def test_a_filter_keeps_the_tagged_hits_and_their_scores(searcher, tagged):

@@ -42,6 +42,11 @@ def quick_retries(adapter, monkeypatch):
     monkeypatch.setattr(adapter.server, "PAUSES", (0.001,) * 3)
 
 
+@pytest.fixture
+def no_pauses(adapter, monkeypatch):
+    monkeypatch.setattr(adapter.server, "sleep", lambda _: pytest.fail("It waited for nothing."))
+
+
 @pytest.fixture(scope="session")
 def sources(news):
     return [

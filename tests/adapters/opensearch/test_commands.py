@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,38 @@ def test_three_commands_give_categorised_search(mles, url, make_index, sources, 
     )
     assert [category["id"] for category in found["categories"]] == ["farming"]
     assert {"farming" in hit["categories"] for hit in found["hits"]} == {True}
+
+
+def test_tags_of_another_version_bring_a_warning_until_the_next_run(
+    mles, url, client, make_index, sources, editable, caplog
+):
+    index = make_index(sources, mappings={"_meta": {"owner": "me"}})
+    where = editable.path, "--url", url, "--index", index
+
+    def is_stale():
+        caplog.clear()
+        assert not mles("opensearch", "query", *where, QUERY).code
+        return "another version" in caplog.text
+
+    mles("opensearch", "tag", *where)
+    assert not is_stale()
+    editable.rename_category("farming", "agriculture")
+    assert is_stale()
+    assert re.search(
+        r"Tagged (\d+) documents; the tags of \1 changed; \d+ up",
+        mles("opensearch", "tag", *where).err,
+    )
+    assert not is_stale()
+    assert client.indices.get_mapping(index=index)[index]["mappings"]["_meta"]["owner"] == "me"
+
+
+def test_several_text_columns_are_read_and_searched(mles, url, make_index, stored, news_model):
+    index = make_index([{"_id": "1", "a": "wheat harvest farmers", "b": "football match goal"}])
+    where = news_model.path, "--url", url, "--index", index, "--text-column=a", "--text-column=b"
+    mles("opensearch", "tag", *where, "--top=2")
+    assert set(stored(index)["1"]["category"]) == {"farming", "football"}
+    for word in ("wheat", "goal"):
+        assert json.loads(mles("opensearch", "query", *where, word, "--json").out)["hits"]
 
 
 def test_a_failed_document_is_named_and_fails_the_command(
@@ -55,4 +88,4 @@ def test_the_example_runs(url):
     command = [sys.executable, EXAMPLES / "opensearch_categorised_search.py", url]
     out = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     assert "Tagged 60 documents in place.\nTagged on the way in: ['farming'" in out
-    assert "Filtered by ['farming'" in out
+    assert re.search(r"With a filter:\n +[\d.]+ \['farming'", out)

@@ -30,7 +30,7 @@ def test_every_document_gets_the_models_tags_and_keeps_its_fields(
     assert after == before
 
 
-def test_only_a_new_commit_or_new_choices_tag_a_document_again(
+def test_only_changed_tags_or_new_choices_write_a_document_again(
     adapter, client, make_index, stored, sources, editable
 ):
     index = make_index([*sources[:4], {"_id": "textless"}])
@@ -45,8 +45,13 @@ def test_only_a_new_commit_or_new_choices_tag_a_document_again(
     client.index(index=index, body={"body": BANKING})
     assert counts() == (1, 5)
     editable.rename_category("farming", "agriculture")
-    assert counts() == (6, 0)
+    before = stored(index)
+    report = adapter.tag_index(editable, client, index)
+    assert (report.tagged, report.changed, report.current) == (4, 4, 2)
     assert stored(index)["1"]["category"][0] == "agriculture"
+    assert sum(before[id] == source for id, source in stored(index).items()) == 2
+    assert counts() == (0, 6)
+    assert counts(top=1) == (6, 0)
     assert counts(method="nb") == (6, 0)
     assert counts(method="nb", retag=True) == (6, 0)
 
