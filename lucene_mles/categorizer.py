@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
 from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Self
@@ -11,15 +12,30 @@ from lucene_mles.core.options import NO_LABEL_MEANINGS, Options, checked_options
 from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.errors import InputError
+from lucene_mles.evaluation.comparison import Comparison, compare
 from lucene_mles.evaluation.evaluation import Evaluation
 from lucene_mles.evidence.links.bayesian.export import to_pgmpy
 from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
-from lucene_mles.lucene.index.reader import CommitReader
-from lucene_mles.model import correcting, editing, overview, store, teaching, training
+from lucene_mles.model import (
+    concepts,
+    correcting,
+    creating,
+    editing,
+    erasing,
+    history,
+    log,
+    overview,
+    sources,
+    store,
+    teaching,
+    training,
+    versions,
+)
 from lucene_mles.model.checking import check_commit
 from lucene_mles.model.commit import Commit
+from lucene_mles.model.differences import Difference, difference
 from lucene_mles.model.explanation import Explanation, explain
 from lucene_mles.model.inputs import (
     Corpus,
@@ -31,6 +47,7 @@ from lucene_mles.model.inputs import (
     vocabulary_of,
     with_links,
 )
+from lucene_mles.model.log import Entry
 from lucene_mles.model.lucene_engine import LuceneKnn
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Hit, Results
@@ -76,6 +93,8 @@ class Categorizer:
         one_of(no_label, NO_LABEL_MEANINGS, "meaning of no label")
         settings = load_config(config, language)
         vocabulary = vocabulary_of(vocab, settings.language)
+        concepts.require_names(vocabulary, settings.language)
+        settings = concepts.with_acronyms(settings, vocabulary)
         rule_set, origin = rules_of(rules)
         plan = link_plan_of(links, link_model, link_direction)
         examples = documents_of(documents, vocabulary)
@@ -85,12 +104,30 @@ class Categorizer:
                 examples, settings, vocabulary, rule_set, origin, plan, progress, no_label=no_label
             )
 
-        return cls(store.create(Path(path), overwrite, wait, build))
+        return cls(creating.create(Path(path), overwrite, wait, build))
 
     @classmethod
-    def open(cls, path: Location, *, wait: float = WRITER_WAIT) -> Self:
-        """An edit waits up to `wait` seconds for another writer, then raises `ConflictError`."""
-        return cls(store.Store(Path(path), wait))
+    def from_sources(
+        cls,
+        path: Location,
+        folder: Location,
+        *,
+        overwrite: bool = False,
+        progress: Progress = no_progress,
+        wait: float = WRITER_WAIT,
+    ) -> Self:
+        """Train on what `export_sources` wrote, and open the model."""
+        build = partial(sources.train_from, Path(folder), progress)
+        return cls(creating.create(Path(path), overwrite, wait, build))
+
+    @classmethod
+    def open(cls, path: Location, *, version: str | None = None, wait: float = WRITER_WAIT) -> Self:
+        """A `version`, or a path that ends in @VERSION, opens a kept version for reading.
+
+        An edit waits up to `wait` seconds for another writer, then raises `ConflictError`.
+        """
+        home, named = versions.split_version(path)
+        return cls(store.Store(home, wait, version=named if version is None else version))
 
     def close(self) -> None:
         self._store.close()
@@ -256,14 +293,60 @@ class Categorizer:
 
     def check(self) -> int:
         """Raise `ModelError` unless the commit on disk is sound. Returns the number of postings."""
-        with closing(CommitReader(self._store.home)) as reader:
+        versions.require_one_commit(self._store.home)
+        version = self.version if self._store.is_pinned else None
+        with closing(versions.open_version(self._store.home, version)) as reader:
+            log.read_log(reader)
             return check_commit(reader)
+
+    def files(self) -> dict[str, Path]:
+        """The files of this commit alone, by the names that they must have in a copy."""
+        with self._store.held() as opened:
+            return versions.files_of(self._store.home, opened.reader.version)
+
+    # History
+
+    def log(self) -> list[Entry]:
+        """Every commit, newest first."""
+        with self._store.held() as opened:
+            return versions.log_of(opened.reader)
+
+    @property
+    def last_edit(self) -> Entry | None:
+        """The entry of the last commit that was made through this object."""
+        return self._store.committed
+
+    def diff(self, new: "Categorizer") -> Difference:
+        """The categories, rules, examples and settings in which `new` differs from this model."""
+        return difference(self.commit, new.commit)
+
+    def compare(
+        self, new: "Categorizer", documents: Corpus, *, method: str | None = None, threads: int = 1
+    ) -> Comparison:
+        """The documents that `new` tags otherwise, and F1 for both if they have labels."""
+        given = documents_of(documents, new.commit, check=False, need_labels=False)
+        return compare(self.predictor, new.predictor, given, checked_options(method), threads)
+
+    def export_sources(self, folder: Location) -> list[Path]:
+        """Write examples, vocabulary, rules, links and settings as text, for `from_sources`."""
+        return sources.export(self.commit, self._store.home, Path(folder))
+
+    def rollback(self, version: str) -> None:
+        """Make a new commit that answers exactly as that version did."""
+        history.rollback(self._store, version)
+
+    def promote(self, target: Location, *, force: bool = False) -> history.Promotion:
+        """Make this state one commit of `target`, unless that would undo edits made there."""
+        return history.promote(self._store, Path(target), force)
 
     # Edits
 
-    def transaction(self) -> AbstractContextManager[None]:
-        """This thread's edits in the block become one commit at its end, or none if it raises."""
-        return self._store.transaction()
+    def transaction(self, *, author: str | None = None) -> AbstractContextManager[None]:
+        """This thread's edits in the block become one commit at its end, or none if it raises.
+
+        The log names `author`, or else the system's user.
+        """
+        return self._store.transaction(author)
 
     def learn(
         self, documents: Corpus, *, no_label: str = "auto", progress: Progress = no_progress
@@ -278,41 +361,56 @@ class Categorizer:
             lessons.append(lesson)
             return after.commit
 
-        self._store.edit(change)
+        self._store.edit(change, log.LEARN)
         return lessons[0]
 
-    def forget(self, ids: Iterable[str]) -> None:
-        self._store.edit(
-            lambda model: editing.forget(model, [ids] if isinstance(ids, str) else ids)
-        )
+    def unlearn(self, ids: Iterable[str]) -> None:
+        """Remove examples, as an edit that can be rolled back. `forget` erases them."""
+        listed = [ids] if isinstance(ids, str) else ids
+        self._store.edit(lambda model: editing.forget(model, listed), log.UNLEARN)
 
-    def set_rules(self, rules: RuleSource) -> None:
-        """Replace all the rules with those of a file, a shipped set or a `RuleSet`."""
-        rule_set, origin = rules_of(rules)
-        self._store.edit(lambda model: editing.set_rules(model, rule_set, origin))
+    def forget(self, ids: Iterable[str]) -> list[str]:
+        """Erase examples from all the model's files. Returns the versions that went with them."""
+        listed = [ids] if isinstance(ids, str) else ids
+        done = self._store.amend(lambda old, at: erasing.forget(old, listed, at), log.FORGET)
+        return sorted(done.erased_versions)
+
+    def set_rules(self, rules: RuleSource, *, force: bool = False) -> None:
+        """Replace all the rules with those of a file, a shipped set or a `RuleSet`.
+
+        An exported file that would undo a later change raises `ConflictError`, unless `force`.
+        """
+        history.set_rules(self._store, rules, force)
 
     def set_rule(
         self, category: str, rule: Rule | None, *, expected: Rule | EllipsisType | None = ...
     ) -> None:
         """Set or remove one rule. With `expected`, only if that is still the category's rule."""
-        self._store.edit(lambda model: editing.set_rule(model, category, rule, expected))
+        self._store.edit(
+            lambda model: editing.set_rule(model, category, rule, expected), "set rule"
+        )
 
     def set_vocabulary(self, vocab: Vocabulary | Location) -> None:
         """Load a vocabulary, or a new edition of it. Categories keep their ids and training."""
         vocabulary = vocabulary_of(vocab, self.commit.config.language)
-        self._store.edit(lambda model: editing.set_vocabulary(model, vocabulary))
+        self._store.edit(lambda model: editing.set_vocabulary(model, vocabulary), "load vocabulary")
 
     def add_category(self, id: str, name: str | None = None) -> None:
-        self._store.edit(lambda model: editing.add_category(model, id, name))
+        self._store.edit(lambda model: editing.add_category(model, id, name), f"add {id}")
 
     def rename_category(self, old: str, new: str) -> None:
-        self._store.edit(lambda model: editing.rename_category(model, old, new))
+        self._store.edit(
+            lambda model: editing.rename_category(model, old, new), f"rename {old} to {new}"
+        )
 
     def merge_categories(self, source: str, target: str) -> None:
-        self._store.edit(lambda model: editing.merge_categories(model, source, target))
+        self._store.edit(
+            lambda model: editing.merge_categories(model, source, target),
+            f"merge {source} into {target}",
+        )
 
     def remove_category(self, id: str) -> None:
-        self._store.edit(lambda model: editing.remove_category(model, id))
+        self._store.edit(lambda model: editing.remove_category(model, id), f"remove {id}")
 
     def refit(
         self,
@@ -329,7 +427,7 @@ class Categorizer:
             refitted = training.refit(model, plan, progress)
             return correcting.corrected(self._predictor_of(model), refitted, [], [], True).commit
 
-        self._store.edit(change)
+        self._store.edit(change, "refit")
 
     def _predictor_of(self, model: Commit) -> Predictor:
         """In a transaction, the model may be ahead of the last commit."""

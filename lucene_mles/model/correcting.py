@@ -51,10 +51,10 @@ def corrected(
     predictor, old = Predictor(model), before.commit
     predictor.take_over(before)
     if is_refit:
-        earlier = [old.examples.ids[slot] for slot in _corrections(old).slots.tolist()]
+        earlier = [old.examples.ids[slot] for slot in corrections_of(old).slots.tolist()]
         new = [*(id for id in earlier if id not in {*outdated, *new}), *new]
     dropped, added = (_slots(model, ids) for ids in (outdated, new))
-    source = _corrections(model)
+    source = corrections_of(model)
     if len(added) or np.isin(dropped, source.slots).any():
         source = source.renewed(dropped, added)
         source = source.renewed(source.slots[:-MOST_KEPT], added[:0])
@@ -107,7 +107,7 @@ def _steps(predictor: Predictor, batch: Batch, wrong: Rows) -> Rows:
     )
 
 
-def _corrections(model: Commit) -> Corrections:
+def corrections_of(model: Commit) -> Corrections:
     source = model.sources[Corrections.name]
     assert isinstance(source, Corrections)
     return source
