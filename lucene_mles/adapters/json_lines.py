@@ -1,19 +1,16 @@
 """Tagging JSON Lines on their way to an indexer."""
 
-import gzip
 import json
-import os
-import secrets
-import shutil
-import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagged, Tagger
+from lucene_mles.adapters.streams import output_stream
+from lucene_mles.adapters.tagger import FIELD, USUAL_COLUMNS, Tagged, Tagger, without_tags
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import BATCH_SIZE, Document, batches
 from lucene_mles.core.progress import Progress, no_progress
@@ -40,11 +37,17 @@ def tag_json_lines(
 ) -> Tagged:
     """Copy each object with its tags added. Returns how many there were.
 
-    Either place may be "-" or gzipped, and both may be the same file.
+    Either place may be "-" or gzipped, and both may be the same file. Any other file is replaced
+    only if it was tagged before.
     """
     tagger, count = Tagger.of(model, field, method, top, ancestors, columns), Tagged()
     encode, record = msgspec.json.encode, tagger.fields.record
-    with written(output) as stream:
+
+    def may_replace(file: Path) -> bool:
+        is_input = Path(input).is_file() and file.samefile(input)
+        return is_input or _is_tagged(file)
+
+    with output_stream(output, "the tagged copy", [model.path], may_replace) as stream:
         for batch in batches(_objects(input, tagger, encoding), BATCH_SIZE * threads):
             tags = tagger.renewed(model).tag([each.document for each in batch], threads)
             lines = [
@@ -107,34 +110,7 @@ def _with_only(line: bytes, record: dict[str, Any]) -> bytes:
     return msgspec.json.encode({name: spelt[name] for name in record})
 
 
-@contextmanager
-def written(output: Location) -> Iterator[Any]:
-    """A file takes its name only when it is whole. Pipes and devices are written directly."""
-    if os.fspath(output) == "-":
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    path = Path(output)
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path}: the output must be a file, in a folder that exists.")
-    if path.exists() and not path.is_file():
-        with path.open("wb") as pipe:
-            yield pipe
-        return
-    target = path.resolve()
-    draft = target.with_name(f".mles-{secrets.token_hex(4)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            with ExitStack() as stack:
-                is_gzip = path.suffix.lower() == ".gz"
-                yield stack.enter_context(gzip.GzipFile("", "wb", 1, file, 0)) if is_gzip else file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
+def _is_tagged(file: Path) -> bool:
+    with suppress(InputError), open_source(file, "utf-8") as source:
+        return any(without_tags(each) != [*each] for _, each in islice(read_objects(source), 1))
+    return False

@@ -1,5 +1,6 @@
 """`mles search`."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -51,9 +52,9 @@ def search(
     json: Json = False,
 ) -> None:
     """Search an index with the query's categories, write a TREC run, or measure the modes."""
-    from lucene_mles.adapters.json_lines import written
     from lucene_mles.adapters.lucene import CategorySearcher
     from lucene_mles.adapters.lucene.topics import read_topics, run_lines
+    from lucene_mles.adapters.streams import output_stream
     from lucene_mles.readers.fields import Columns
 
     if (query is None) == (topics is None):
@@ -65,6 +66,7 @@ def search(
     queries = read_topics(topics, encoding) if topics else {}
     choices: dict[str, Any] = {"mode": mode, "within": category or ()}
     with (
+        output_stream(output, "the run", [model, index, topics, qrels], _is_run) as run,
         open_model(model) as opened,
         CategorySearcher(
             opened,
@@ -85,11 +87,19 @@ def search(
             _show_measures(searcher, queries, qrels, encoding, hits or 1000, category or [], json)
             if output == "-":
                 return
-        with written(output) as run:
-            for id, text in queries.items():
-                found = searcher.search(text, hits or 1000, **choices)
-                run.write("".join(run_lines(id, found, run_name)).encode())
+        for id, text in queries.items():
+            found = searcher.search(text, hits or 1000, **choices)
+            run.write("".join(run_lines(id, found, run_name)).encode())
     say(f"Searched for {counted(len(queries), 'topic')}.")
+
+
+def _is_run(file: Path) -> bool:
+    from lucene_mles.readers.sources import open_source
+
+    with suppress(InputError), open_source(file, "utf-8") as source:
+        cells = source.opening.partition("\n")[0].split()
+        return len(cells) == 6 and cells[1] == "Q0"
+    return False
 
 
 def _show_measures(

@@ -91,3 +91,16 @@ def test_the_command_works_in_a_pipe(mles, news_model):
     assert json.loads(ran.out)["category"][0] == "farming"
     assert "Tagged 1 document." in ran.err
     assert "either" in mles("tag", news_model.path).err
+
+
+def test_an_output_replaces_no_corpus_and_no_file_of_the_model(editable, tmp_path):
+    (source := tmp_path / "in.jsonl").write_text(LINE)
+    (corpus := tmp_path / "corpus.jsonl").write_text(LINE)
+    (table := tmp_path / "corpus.tsv").write_text("text\tlabels\nwheat\tx\n")
+    for output in (corpus, table, next(editable.path.glob("segments_*"))):
+        before = output.read_bytes()
+        with pytest.raises(MlesError, match="Choose another"):
+            tag_json_lines(editable, source, output)
+        assert output.read_bytes() == before
+    for field in ("category", "other"):
+        assert tag_json_lines(editable, source, tmp_path / "out.jsonl.gz", field=field) == 1

@@ -22,9 +22,12 @@ LEAST_STABLE_SHARE = 0.8
 log = logging.getLogger("lucene_mles")
 
 
-def analysed(entries: Sequence[Entry]) -> AnalysedBatch:
+def analysed(entries: Sequence[Entry], analyzer: Analyzer | None = None) -> AnalysedBatch:
     """The order of the words is lost, so the most frequent terms stand in for the lead."""
-    vectors = [dict(Counter(entry.terms).most_common()) for entry in entries]
+    counters = [Counter(entry.terms) for entry in entries]
+    if analyzer and analyzer.config.fold_accents:
+        _fold(counters, analyzer)
+    vectors = [dict(counter.most_common()) for counter in counters]
     places: dict[str, int] = {}
     terms = [places.setdefault(term, len(places)) for vector in vectors for term in vector]
     counts = TermCounts(
@@ -34,6 +37,16 @@ def analysed(entries: Sequence[Entry]) -> AnalysedBatch:
         np.zeros(len(terms), bool),
     )
     return AnalysedBatch([entry.document for entry in entries], list(places), counts)
+
+
+def _fold(vectors: list[Counter[str]], analyzer: Analyzer) -> None:
+    """A stock analyser leaves some accents that the model's takes off."""
+    accented = list({term for vector in vectors for term in vector if not term.isascii()})
+    again = zip(accented, analyzer.terms_of_each(accented), strict=True)
+    folded = {term: new[0] for term, new in again if len(new) == 1 and new[0].isascii()}
+    for vector in vectors:
+        for term in [term for term in vector if term in folded]:
+            vector[folded[term]] += vector.pop(term)
 
 
 def compare_analysis(entry_batch: Sequence[Entry], analyzer: Analyzer, name: str) -> None:
@@ -53,7 +66,7 @@ def tag_entries(tagger: Tagger, entries: Sequence[Entry]) -> list[Tags]:
     """For one of `uniform_batches`."""
     if entries[0].terms is None:
         return tagger.tag([entry.document for entry in entries])
-    predictor, batch = tagger.predictor, analysed(entries)
+    predictor, batch = tagger.predictor, analysed(entries, tagger.predictor.commit.analyzer)
     known = predictor.counter.dictionary.numbers
     numbers = [known.get(term, len(known) + place) for place, term in enumerate(batch.terms)]
     counts = batch.counts._replace(terms=np.array(numbers, np.int32)[batch.counts.terms])

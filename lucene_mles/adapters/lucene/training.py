@@ -33,10 +33,12 @@ def read_index(
     """Stream an index's labelled documents, for `Categorizer.train` or `learn`.
 
     Labels come from the side file `labels`, or else from a stored field or the raw JSON. Given the
-    model's `config`, it warns of term vectors that another analyser seems to have made.
+    model's `config`, it folds the accents of term vectors as the model would, and warns of
+    those that another analyser seems to have made.
     """
     path = Path(index)
     side = read_labels(labels, columns, encoding) if labels else None
+    analyzer, is_compared = analyzer_for(config) if config else None, False
     with opened(path) as reader:
         stored = StoredDocuments(reader, str(path), columns, need_labels=side is None)
         entries = _own_labels(stored) if side is None else _side_labels(stored, side, str(labels))
@@ -44,10 +46,10 @@ def read_index(
             if batch[0].terms is None:
                 yield from (entry.document for entry in batch)
                 continue
-            if config:
-                compare_analysis(batch, analyzer_for(config), stored.name)
-                config = None
-            yield analysed(batch)
+            if analyzer and not is_compared:
+                compare_analysis(batch, analyzer, stored.name)
+                is_compared = True
+            yield analysed(batch, analyzer)
 
 
 def _own_labels(stored: StoredDocuments) -> Iterator[Entry]:

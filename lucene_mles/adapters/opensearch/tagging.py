@@ -87,6 +87,8 @@ def tag_index(
     chosen, stamped = clause_of(query), {"term": {tagger.fields.stamp: tagger.stamp}}
     wanted = chosen if retag else {"bool": {"filter": chosen, "must_not": stamped}}
 
+    # On a red index this fails at once, where a refresh would first wait a minute.
+    call(index_named(index), client.search, index=index, size=0, allow_partial_search_results=False)
     run.refresh()
     with point_in_time(client, index) as scan:
         run.reader.require_unmapped(scan)

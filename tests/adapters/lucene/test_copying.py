@@ -74,6 +74,13 @@ def test_term_vectors_give_the_tags_that_the_text_would(news_model, news, tmp_pa
     assert indexed_tags(tmp_path / "copy", news_model) == expected_tags(news_model, untitled)
 
 
+def test_an_accented_term_of_a_stock_vector_meets_the_models_folded_one(editable, tmp_path):
+    editable.set_rule("farming", Rule(include="cafe"))
+    source = build(tmp_path / "source", [{"id": "1", "contents": "café"}], "-storeDocvectors")
+    tag_index(editable, source, tmp_path / "copy")
+    assert ids_with(tmp_path / "copy", "farming") == {"1"}
+
+
 def test_a_phrase_rule_is_refused_on_term_vectors(editable, news, tmp_path):
     editable.set_rule("farming", Rule(include='"wheat harvest"'))
     source = build(tmp_path / "source", records(news), "-storeDocvectors")

@@ -231,3 +231,27 @@ def test_a_bad_topic_is_reported_with_its_line(mles, news_model, tagged, topics)
     ran = mles("search", news_model.path, "--index", tagged, "--topics", "-", stdin=topics)
     assert (ran.code, ran.out) == (1, "")
     assert "line 2" in ran.err
+
+
+def test_a_run_replaces_only_an_earlier_run(mles, news_model, tagged, tmp_path):
+    (topics := tmp_path / "topics").write_text("7\twheat\n")
+    (qrels := tmp_path / "qrels").write_text("7 0 1 1\n")
+    search = "search", news_model.path, "--index", tagged, "--topics", topics, "--output"
+    for output in (topics, qrels, *(next(each.glob("*.si")) for each in (tagged, news_model.path))):
+        before = output.read_bytes()
+        assert (mles(*search, output).code, output.read_bytes()) == (1, before)
+    assert [mles(*search, tmp_path / "run", "--qrels", qrels).code for _ in range(2)] == [0, 0]
+    assert (tmp_path / "run").read_text().startswith("7 Q0 ")
+
+
+def test_a_directory_is_searched_with_anserinis_analysis_not_the_models(
+    pyserini, news_model, tmp_path
+):
+    texts = ["The U.S. café", "IT and C++ at AT&T", "no <b>wheat</b> harvest", "cafe c t b"]
+    objects = [{"id": str(number), "contents": text} for number, text in enumerate(texts)]
+    index = build(tmp_path / "index", objects, "-storeContents")
+    with CategorySearcher(news_model, index) as searcher:
+        for query in texts:
+            theirs = scores(pyserini.searcher(index).search(query))
+            assert scores(searcher.search(query, mode="none")) == pytest.approx(theirs, abs=1e-3)
+            assert theirs
