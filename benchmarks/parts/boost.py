@@ -33,7 +33,7 @@ def run() -> Iterator[Figure]:
         for corpus in CORPORA:
             bodies, topical, known = _collection(corpus)
             with Categorizer.open(model_path(corpus)) as model, TemporaryDirectory() as folder:
-                with TaggingIndexer(model, folder, ["-quiet"]) as indexer:
+                with TaggingIndexer(model, folder) as indexer:
                     indexer.add_batch_dict({"id": d.id, "contents": d.contents} for d in bodies)
                 with CategorySearcher(model, Path(folder)) as searcher:
                     search = partial(_on_lucene, searcher)

@@ -16,6 +16,7 @@ from lucene_mles.model.taxonomy import Taxonomy
 MODES = ("boost", "filter", "none")
 WEIGHT = 2.0
 QUERY_CATEGORIES = 3  # A few words seldom pass a threshold, so a boost takes the best regardless.
+FEW_WORDS = 3  # A longer query asks for something particular, and its boost shrinks in step.
 NAMED = 3  # How many sure matches it counts for that the query is a category's name.
 MOST_NAMED = 10  # A name that more categories share says little.
 
@@ -64,7 +65,9 @@ def plan_query(
     chosen = [taxonomy.ids[taxonomy.number(id)] for id in within]
     if mode != "boost":
         return Plan(hits, [ids for ids in (chosen, [hit.id for hit in hits]) if ids], {})
-    boosts = boosts_of(hits, weight) | dict.fromkeys(named_by(query, taxonomy), NAMED * weight)
+    share = min(1, FEW_WORDS / (field_name(query).count("_") + 1))
+    boosts = {id: share * boost for id, boost in boosts_of(hits, weight).items()}
+    boosts |= dict.fromkeys(named_by(query, taxonomy), NAMED * weight)
     return Plan(hits, [chosen] if chosen else [], boosts)
 
 

@@ -14,6 +14,13 @@ def test_a_query_that_is_a_categorys_name_gets_its_full_boost(editable, query):
     assert plan_query(editable, query + " wheat", weight=1).boosts["economy/Land_use"] <= 1
 
 
+def test_a_long_query_is_boosted_less(news_model):
+    short, long = (plan_query(news_model, "wheat harvest grain" + more) for more in ("", " of" * 6))
+    assert short.head_start == pytest.approx(2 * sum(hit.score for hit in short.categories))
+    assert long.head_start == pytest.approx(2 / 3 * sum(hit.score for hit in long.categories))
+    assert long.boosts
+
+
 @pytest.mark.parametrize("mode", ["boost", "filter", "none"])
 def test_a_query_without_words_changes_nothing(news_model, mode):
     assert plan_query(news_model, "?!", mode) == ([], [], {})

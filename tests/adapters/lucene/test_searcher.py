@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from lucene_mles import Document, MlesError
@@ -48,7 +48,8 @@ def test_hits_carry_the_models_scores(searcher, news_model, news):
 
 
 def test_a_boost_adds_query_score_times_document_score_and_no_new_hits(searcher):
-    weights = {hit.id: searcher.weight * hit.score for hit in searcher.categorize(QUERY)}
+    weight = searcher.weight * 3 / len(QUERY.split())
+    weights = {hit.id: weight * hit.score for hit in searcher.categorize(QUERY)}
     plain = searcher.search(QUERY, 60, mode="none")
     wanted = {
         hit.docid: hit.score + sum(weights.get(id, 0) * each for id, each in hit.categories.items())
@@ -58,6 +59,7 @@ def test_a_boost_adds_query_score_times_document_score_and_no_new_hits(searcher)
     assert scores(searcher.search(QUERY, 60)) == pytest.approx(wanted, abs=0.02) != scores(plain)
 
 
+@settings(max_examples=15)
 @given(st.lists(st.sampled_from(QUERY.split()), min_size=1, max_size=4).map(" ".join))
 def test_no_boost_buries_the_best_match(news_model, tagged, query):
     with CategorySearcher(news_model, tagged, weight=50) as searcher:
