@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from math import inf
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from lucene_mles.adapters.tagger import with_evidence
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import field_name
 from lucene_mles.core.options import checked_options, one_of
 from lucene_mles.errors import InputError
+from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Hit
 from lucene_mles.model.taxonomy import Taxonomy
 
@@ -22,7 +24,7 @@ MOST_NAMED = 10  # A name that more categories share says little.
 
 Categories = str | Iterable[str]
 
-_names: tuple[Taxonomy | None, dict[str, list[str]]] = None, {}  # Of the latest taxonomy.
+_names: WeakKeyDictionary[Predictor, dict[str, list[str]]] = WeakKeyDictionary()
 
 
 class Plan(NamedTuple):
@@ -67,7 +69,7 @@ def plan_query(
         return Plan(hits, [ids for ids in (chosen, [hit.id for hit in hits]) if ids], {})
     share = min(1, FEW_WORDS / (field_name(query).count("_") + 1))
     boosts = {id: share * boost for id, boost in boosts_of(hits, weight).items()}
-    boosts |= dict.fromkeys(named_by(query, taxonomy), NAMED * weight)
+    boosts |= dict.fromkeys(_named_by(query, predictor), NAMED * weight)
     return Plan(hits, [chosen] if chosen else [], boosts)
 
 
@@ -77,21 +79,19 @@ def boosts_of(hits: Sequence[Hit], weight: float) -> dict[str, float]:
     return {hit.id: weight * hit.score for hit in hits}
 
 
-def named_by(query: str, taxonomy: Taxonomy) -> list[str]:
-    """The categories whose id or name, or its last part, has just the query's words."""
-    global _names
-    known, by_name = _names
-    if known is not taxonomy:
-        by_name = {}
-        for id, number in taxonomy.numbers.items():
-            whole = id, taxonomy.names[number]
-            for name in {*map(field_name, whole), *(field_name(_last(each)) for each in whole)}:
-                by_name.setdefault(name, []).append(id)
-        by_name.pop("", None)
-        _names = taxonomy, by_name
-    found = by_name.get(field_name(query), [])
+def _named_by(query: str, predictor: Predictor) -> list[str]:
+    if predictor not in _names:
+        _names[predictor] = _by_name(predictor.commit.taxonomy)
+    found = _names[predictor].get(field_name(query), [])
     return found if len(found) <= MOST_NAMED else []
 
 
-def _last(path: str) -> str:
-    return re.split("[/:>]", path)[-1]
+def _by_name(taxonomy: Taxonomy) -> dict[str, list[str]]:
+    """The categories, by the words of their ids and names, and of the last part of each."""
+    found: dict[str, list[str]] = {}
+    for id, number in taxonomy.numbers.items():
+        whole = id, taxonomy.names[number]
+        parts = (re.split("[/:>]", each)[-1] for each in whole)
+        for name in set(map(field_name, (*whole, *parts))) - {""}:
+            found.setdefault(name, []).append(id)
+    return found
