@@ -70,8 +70,8 @@ def test_tags_equal_those_of_one_machine(adapter, frame, news, news_model, optio
     tagged = adapter.tag_dataframe(news_model, frame, **options)
     assert tagged.columns == [*frame.columns, "category", "category_scores", "category_model"]
     assert {row.id: (row.category, row.category_scores) for row in tagged.collect()} == {
-        document.id: ([hit.id for hit in hits], [hit.score for hit in hits])
-        for document, hits in zip(news, news_model.classify_batch(news, **options), strict=True)
+        document.id: (tags.categories, tags.scores)
+        for document, tags in zip(news, Tagger.of(news_model, **options).tag(news), strict=True)
     }
 
 
