@@ -25,6 +25,7 @@ def test_there_is_no_default_server(adapter):
     assert "Name the OpenSearch server" in refusal(adapter)
 
 
+@pytest.mark.usefixtures("quick_retries")
 @pytest.mark.parametrize("in_url", [False, True])
 @pytest.mark.parametrize("status", [401, 403, 502])
 def test_credentials_reach_the_server_and_no_log_message_or_repr(
