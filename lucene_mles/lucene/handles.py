@@ -117,13 +117,14 @@ def evaluate(expression: Expression, *arguments: JavaObject) -> JavaObject:
 
 def as_interface(name: str, handle: JavaObject) -> Expression:
     """An object of a Java interface with one method."""
-    return call(
-        "java.lang.Object java.lang.invoke.MethodHandleProxies.asInterfaceInstance("
-        "java.lang.Class, java.lang.invoke.MethodHandle)",
-        constant(_class(name)),
-        constant(handle),
+    # Java 21 gives no handle of a method that asks who calls it, so a library calls this one.
+    invoke = method(
+        "java.lang.Object org.apache.commons.lang3.reflect.MethodUtils.invokeStaticMethod("
+        "java.lang.Class, java.lang.String, java.lang.Object[])",
         static=True,
-    )
+    ).asCollector(_class("java.lang.Object[]"), 2)
+    owner = _class("java.lang.invoke.MethodHandleProxies")
+    return call(invoke, *map(constant, (owner, "asInterfaceInstance", _class(name), handle)))
 
 
 def _handles() -> JavaObject:

@@ -1,5 +1,7 @@
 """Made-up queries, from which the blend learns what a short text and an off-topic one look like."""
 
+from functools import cache
+
 import numpy as np
 
 from lucene_mles.core import ragged
@@ -33,19 +35,26 @@ def off_topic(counts: TermCounts, statistics: Statistics) -> TermCounts:
 
 
 def with_texts(queries: TermCounts, words: Words) -> Batch:
-    """A term is spelt as its first word; an unknown one as some word with its letters jumbled."""
-    spellings = words.spellings.split(b" ")
-    single = np.flatnonzero(np.diff(words.starts) == 1)[::-1]
-    first = dict(zip(words.terms[words.starts[single]].tolist(), single.tolist(), strict=True))
+    """A term is spelt as its shortest word; an unknown one as some word, jumbled.
+
+    The choice must not depend on the order in which the words were met.
+    """
+
+    @cache
+    def plainest() -> tuple[dict[int, bytes], list[bytes]]:
+        spellings, single = words.spellings.split(b" "), np.flatnonzero(np.diff(words.starts) == 1)
+        pairs = zip(words.terms[words.starts[single]].tolist(), single.tolist(), strict=True)
+        ranked = sorted((-len(spellings[word]), spellings[word], term) for term, word in pairs)
+        by_term = {term: word for _, word, term in ranked}
+        return by_term, list(by_term.values()) or [b""]
 
     def text_at(row: int) -> str:
-        random = np.random.default_rng(row)
+        random, (by_term, every) = np.random.default_rng(row), plainest()
 
         def spelt(term: int) -> str:
-            word = spellings[
-                first[term] if term in first else random.integers(len(spellings))
-            ].decode()
-            return word if term in first else "".join(random.permutation(list(word)))
+            if term in by_term:
+                return by_term[term].decode()
+            return "".join(random.permutation(list(every[random.integers(len(every))].decode())))
 
         return " ".join(
             map(spelt, queries.terms[queries.indptr[row] : queries.indptr[row + 1]].tolist())
