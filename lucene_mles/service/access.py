@@ -29,16 +29,22 @@ def require_own_origin(headers: Headers, is_console_page: bool) -> None:
         raise HTTPException(403, "Requests from pages of another origin are refused.")
 
 
-def has_token(authorization: str, token: str) -> bool:
-    """As a bearer token; or as a password, which a client without headers can put in its URL."""
+def holder_of(authorization: str, tokens: Mapping[str, str]) -> str | None:
+    """The name of the token given, if it is one of these.
+
+    It comes as a bearer token; or as a password, which a client without headers can put in its URL.
+    """
     scheme, _, credentials = authorization.partition(" ")
     given = credentials.strip().encode("latin-1")
     if scheme.lower() == "basic":
         try:
             given = base64.b64decode(given).partition(b":")[2]
         except ValueError:
-            return False
-    return scheme.lower() in ("bearer", "basic") and hmac.compare_digest(given, token.encode())
+            return None
+    elif scheme.lower() != "bearer":
+        return None
+    names = [name for name, token in tokens.items() if hmac.compare_digest(given, token.encode())]
+    return names[0] if names else None
 
 
 @lru_cache(64)

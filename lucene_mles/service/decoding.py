@@ -11,27 +11,41 @@ from starlette.requests import Request
 
 from lucene_mles.errors import InputError, LimitError
 from lucene_mles.service import limits
+from lucene_mles.service.lanes import Room
 
 FORM = "application/x-www-form-urlencoded"
 MOST_FIELDS = 100
 
 
-async def read_body(request: Request) -> bytes:
-    """Counted as it arrives, since a chunked body declares no length."""
+async def read_body(request: Request, room: Room) -> bytes:
+    """Counted as it arrives, since a chunked body declares no length.
+
+    The caller gives `room_for` its length back to `room`.
+    """
     chunks, size, most = [], 0, limits.BODY.value
     try:
         if (declared := int(request.headers.get("content-length", 0))) > most:
             limits.BODY.check(declared, "The body")
         async with asyncio.timeout(limits.BODY_SECONDS.value):
             async for chunk in request.stream():
+                if (grown := size + len(chunk)) > most:
+                    limits.BODY.check(grown, "The body")
+                if grown > limits.SMALL_BODY:
+                    room.take(grown - room_for(size))
                 chunks.append(chunk)
-                if (size := size + len(chunk)) > most:
-                    limits.BODY.check(size, "The body")
+                size = grown
+        body, size = b"".join(chunks), 0
     except LimitError as error:
         raise HTTPException(413, str(error)) from error
     except TimeoutError as error:
         raise HTTPException(408, "The body came too slowly.", {"Connection": "close"}) from error
-    return b"".join(chunks)
+    finally:
+        room.give_back(room_for(size))
+    return body
+
+
+def room_for(size: int) -> int:
+    return size if size > limits.SMALL_BODY else 0
 
 
 def from_json(body: bytes, kind: Any) -> Any:

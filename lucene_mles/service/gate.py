@@ -1,15 +1,14 @@
 """What every request passes: admission, security headers, error handling and metrics."""
 
-import asyncio
 import time
 from collections.abc import Collection
 
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from lucene_mles.service import access, limits
+from lucene_mles.service import access
 from lucene_mles.service.metrics import Metrics
-from lucene_mles.service.problems import overloaded, response_to
+from lucene_mles.service.problems import response_to
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -26,13 +25,11 @@ CLIENT_LEFT = 499
 
 
 class Gate:
-    """Pure ASGI middleware. The health check is answered however busy the server is."""
+    """Pure ASGI middleware."""
 
     def __init__(self, app: ASGIApp, host_names: Collection[str], metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
         self._host_names = {"localhost", *(name.lower() for name in host_names)}
-        self._most, self._in_progress = limits.REQUESTS.value, 0
-        metrics.in_progress.set_function(lambda: self._in_progress)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start, status = time.perf_counter(), CLIENT_LEFT
@@ -59,11 +56,4 @@ class Gate:
         headers = dict(scope["headers"])
         access.require_known_host(headers, self._host_names)
         access.require_own_origin(headers, (scope["method"], scope["path"]) == ("GET", "/"))
-        if self._in_progress >= self._most and scope["path"] != "/health":
-            raise overloaded()
-        self._in_progress += 1
-        try:
-            await asyncio.sleep(0)  # So that requests which arrived together are counted together.
-            await self._app(scope, receive, send)
-        finally:
-            self._in_progress -= 1
+        await self._app(scope, receive, send)

@@ -14,6 +14,7 @@ from lucene_mles.model import overview
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Results
 from lucene_mles.service import limits
+from lucene_mles.service.drift import Drift
 
 # A request within these bounds takes about a millisecond, less than a change of thread is worth.
 QUICK_TEXTS = 64
@@ -25,8 +26,8 @@ WARMING_TEXT = "Warming up, with words that need Lucene: xylographers' quokkas."
 class ServedCommit:
     """A predictor, with what requests may ask of it and what they often ask about it."""
 
-    def __init__(self, predictor: Predictor, path: Path) -> None:
-        self.predictor, self.version = predictor, predictor.version
+    def __init__(self, predictor: Predictor, path: Path, drift: Drift) -> None:
+        self.predictor, self.version, self._drift = predictor, predictor.version, drift
         self.commit = commit = predictor.commit
         self.modified = datetime.fromtimestamp(path.stat().st_mtime, UTC)
         self.info = overview.info(commit, path)
@@ -50,6 +51,7 @@ class ServedCommit:
         results = self.predictor.classify(texts, options)
         if texts:
             self.warm.add((options.method, options.ancestors))
+            self._drift.notice(texts, results)
         return results
 
     def categories(self, method: str) -> list[overview.Category]:
@@ -66,7 +68,7 @@ class ServedModel:
 
     def __init__(self, name: str, categorizer: Categorizer) -> None:
         self.name, self.categorizer = name, categorizer
-        self.refreshing = threading.Lock()
+        self.refreshing, self.drift = threading.Lock(), Drift()
         self.current = self._load({(checked_options().method, False)})
 
     def refresh(self) -> None:
@@ -76,7 +78,7 @@ class ServedModel:
                 self.current = self._load(self.current.warm.copy())
 
     @contextmanager
-    def editing(self) -> Iterator[Categorizer]:
+    def editing(self, author: str) -> Iterator[Categorizer]:
         """One commit, which every request after the block will see."""
         try:
             with self.categorizer.transaction():
@@ -88,7 +90,10 @@ class ServedModel:
             self.refresh()
 
     def _load(self, uses: set[tuple[str, bool]]) -> ServedCommit:
-        current = ServedCommit(self.categorizer.predictor, self.categorizer.path)
+        current = ServedCommit(self.categorizer.predictor, self.categorizer.path, self.drift)
         for method, ancestors in uses:
-            current.classify([WARMING_TEXT], checked_options(method, 1, ancestors=ancestors))
+            options = checked_options(method, 1, ancestors=ancestors)
+            current.predictor.classify([WARMING_TEXT], options)
+        current.warm = uses
+        self.drift.follow(current.predictor)
         return current

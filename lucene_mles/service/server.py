@@ -7,6 +7,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from lucene_mles.errors import InputError
+from lucene_mles.service.connections import Connection
 
 SECONDS_TO_FINISH = 30
 
@@ -35,6 +36,7 @@ def address_of(listener: socket.socket) -> str:
 def server_for(app: ASGIApp) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
+        http=Connection,
         lifespan="off",
         ws="none",
         log_config=None,

@@ -1,9 +1,9 @@
-"""What all requests share: the models, the token, and the threads behind the event loop."""
+"""What all requests share: the models, the tokens, and the threads behind the event loop."""
 
 import logging
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import well_formed
 from lucene_mles.core.parallel import CORES
 from lucene_mles.errors import InputError, NotFoundError, did_you_mean
-from lucene_mles.service.lanes import Lane
+from lucene_mles.service import limits
+from lucene_mles.service.lanes import Lane, Room
 from lucene_mles.service.served import ServedModel
 
 SECONDS_BETWEEN_LOOKS = 0.1
@@ -22,11 +23,15 @@ log = logging.getLogger("lucene_mles")
 class Service:
     """Each kind of slow work has its own lane, so that edits and studies never delay answers."""
 
-    def __init__(self, models: Sequence[ServedModel], token: str) -> None:
+    def __init__(
+        self, models: Sequence[ServedModel], tokens: Mapping[str, str], is_read_only: bool
+    ) -> None:
         self.models = {model.name: model for model in models}
-        self.token = token
+        self.tokens, self.is_read_only = tokens, is_read_only  # The tokens are by name.
+        self.requests, self.bodies = Room(limits.REQUESTS.value), Room(limits.BODIES.value)
         self.lanes = {
             "answer": Lane("answer", max(CORES, 2)),
+            "explain": Lane("explain", 2),
             "study": Lane("study", 2),
             "edit": Lane("edit", 1),
         }
@@ -43,7 +48,7 @@ class Service:
     def is_changing(self) -> bool:
         """Whether a commit is being written or loaded, which holds the lock on Java."""
         is_loading = any(model.refreshing.locked() for model in self.models.values())
-        return is_loading or self.lanes["edit"].load > 0
+        return is_loading or self.lanes["edit"].room.taken > 0
 
     def close(self) -> None:
         self._closing.set()
@@ -56,6 +61,8 @@ class Service:
         while not self._closing.wait(SECONDS_BETWEEN_LOOKS):
             for name, model in self.models.items():
                 try:
+                    model.drift.count_tags()
+                    model.drift.study_sample(model.current.predictor)
                     model.refresh()
                     failing.discard(name)
                 except Exception as error:  # The watcher must outlive any one bad commit.
@@ -65,7 +72,9 @@ class Service:
 
 
 @contextmanager
-def open_service(paths: Sequence[Path], token: str) -> Iterator[Service]:
+def open_service(
+    paths: Sequence[Path], tokens: Mapping[str, str], is_read_only: bool = False
+) -> Iterator[Service]:
     """A model is named after its directory."""
     homes: dict[str, Path] = {}
     for path in paths:
@@ -81,4 +90,4 @@ def open_service(paths: Sequence[Path], token: str) -> Iterator[Service]:
             ServedModel(name, stack.enter_context(Categorizer.open(path)))
             for name, path in homes.items()
         ]
-        yield stack.enter_context(closing(Service(models, token)))
+        yield stack.enter_context(closing(Service(models, tokens, is_read_only)))

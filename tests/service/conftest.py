@@ -15,11 +15,15 @@ from lucene_mles.service.app import create_app
 from lucene_mles.service.state import open_service
 
 TOKEN = "a-token-for-tests"
+TOKENS = {"editor": TOKEN, "colleague": "another-token"}
 
 
 @contextmanager
-def running(paths, host_names):
-    with server.listen("127.0.0.1", 0) as listener, open_service(paths, TOKEN) as service:
+def running(paths, host_names, read_only):
+    with (
+        server.listen("127.0.0.1", 0) as listener,
+        open_service(paths, TOKENS, read_only) as service,
+    ):
         url, uvicorn = (
             server.address_of(listener),
             server.server_for(create_app(service, host_names)),
@@ -40,6 +44,7 @@ def running(paths, host_names):
                     url=url,
                     port=listener.getsockname()[1],
                     token=TOKEN,
+                    tokens=TOKENS,
                     path=paths[0],
                     service=service,
                     anyone=anyone,
@@ -55,9 +60,9 @@ def serve(tmp_path):
     """Serve copies of models on loopback. The clients' paths are relative to the first."""
     with ExitStack() as stack:
 
-        def start(*models, host_names=()):
+        def start(*models, host_names=(), read_only=False):
             copies = [shutil.copytree(each.path, tmp_path / each.path.name) for each in models]
-            return stack.enter_context(running(copies, host_names))
+            return stack.enter_context(running(copies, host_names, read_only))
 
         yield start
 

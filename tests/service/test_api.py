@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from lucene_mles import Categorizer
 from lucene_mles.core.options import METHODS
@@ -230,17 +229,3 @@ def test_no_request_fails_while_edits_are_committed(site):
         seen = set().union(*(each.result() for each in [pool.submit(ask) for _ in range(3)]))
     edits.result()
     assert len(seen) > 1
-
-
-def test_metrics_count_requests_under_the_servers_own_names(site):
-    assigned(site, HARVEST)
-    site.anyone.get(f"{site.url}/no/such/page")
-    page = site.anyone.get(f"{site.url}/metrics").text
-    samples = {
-        (sample.name, *sample.labels.values()): sample.value
-        for family in text_string_to_metric_families(page)
-        for sample in family.samples
-    }
-    assert samples["mles_request_duration_seconds_count", "classify", "200"] == 1
-    assert samples["mles_request_duration_seconds_count", "other", "404"] == 1
-    assert samples["mles_model_examples", "news"] == 60

@@ -37,7 +37,8 @@ def test_it_serves_on_loopback_with_a_token_and_stops_cleanly(editable, eventual
                 out, err = server.communicate(timeout=60)
         finally:
             server.kill()
-    assert (server.returncode, out, err) == (0, "", "")
+    assert (server.returncode, out) == (0, "")
+    assert re.fullmatch(rf"\S+ token: forget on editable, now {version}\n", err)
     assert said.count(token) == (not chosen)
     with Categorizer.open(editable.path) as reopened:
         assert reopened.check()
@@ -71,3 +72,17 @@ def test_a_missing_model_or_two_of_one_name_get_one_message(mles, news_model, tm
 def test_a_malformed_setting_gets_one_message(mles, news_model, monkeypatch, variable):
     monkeypatch.setenv(variable, "two words")
     assert variable in one_message(mles("serve", news_model.path, "--port", 0))
+
+
+@pytest.mark.parametrize("setting", ["secret", "secret==", "a=secret,b=secret", "a=secret a=x"])
+def test_faulty_named_tokens_are_refused_and_not_shown(mles, news_model, monkeypatch, setting):
+    monkeypatch.setenv("MLES_TOKENS", setting)
+    message = one_message(mles("serve", news_model.path, "--port", 0))
+    assert "MLES_TOKENS" in message
+    assert "secret" not in message
+
+
+def test_named_tokens_join_the_single_one(monkeypatch):
+    monkeypatch.setenv("MLES_TOKENS", "editor=YQ==, tagger=b\n")
+    monkeypatch.setenv("MLES_TOKEN", "c")
+    assert serve._chosen_tokens() == {"editor": "YQ==", "tagger": "b", "token": "c"}

@@ -144,3 +144,52 @@ def test_trouble_with_the_directory_names_no_path_and_answers_go_on(site):
     assert str(site.path) not in problem(site.editor.post("/forget", json={"ids": ["1"]}), 503)
     assert site.anyone.post("/classify", json=QUESTION).is_success
     assert site.anyone.get(f"{site.url}/api/models").is_success
+
+
+def test_notes_need_the_token_and_survive_an_edit_of_rules_read_without_it(site):
+    rule = {"negative": ["olive"], "note": "A client complained."}
+    site.editor.put("/rule", json={"category": "energy", "rule": rule, "expected": None})
+    read = site.anyone.get("/rules")
+    assert "client" not in read.text
+    hidden = read.json()["rules"]["energy"]
+    assert site.editor.put("/rules", json=read.json()).is_success
+    change = {"category": "energy", "rule": hidden | {"negative": ["palm"]}, "expected": hidden}
+    assert site.editor.put("/rule", json=change).is_success
+    assert site.editor.get("/rules").json()["rules"] == {"energy": rule | {"negative": ["palm"]}}
+
+
+@pytest.mark.parametrize(("limit", "value"), [("EXPLAINED", 100), ("MARKED", 200)])
+def test_explaining_is_bounded_by_length_and_by_length_times_hits(site, monkeypatch, limit, value):
+    monkeypatch.setenv(f"MLES_MAX_{limit}", str(value))
+    long, short = ({"text": "wheat oil match " * copies} for copies in (8, 2))
+    assert site.anyone.post("/explain", json=short | {"top": 3}).is_success
+    for path, body in (
+        ("/explain", long),
+        ("/explain", {"text": "", "title": long["text"]}),
+        ("/classify", long | {"explain": True}),
+        ("/classify-batch", {"documents": [short] * 4, "explain": True}),
+    ):
+        assert f"MLES_MAX_{limit}" in problem(site.anyone.post(path, json=body | {"top": 3}), 422)
+
+
+def test_a_read_only_server_refuses_every_edit_and_still_shows_examples(serve, news_model):
+    site = serve(news_model, read_only=True)
+    paths, refused = site.anyone.get(f"{site.url}/openapi.json").json()["paths"], 0
+    for path, methods in paths.items():
+        for method, operation in methods.items():
+            if method != "get" and operation["operationId"] not in OPEN_POSTS | TRAINING_TEXT:
+                answer = site.editor.request(method, site.url + path.format(model="news"))
+                refused += "read-only" in problem(answer, 403)
+    assert refused >= 9
+    assert site.editor.get("/example", params={"id": "1"}).is_success
+
+
+def test_each_edit_is_logged_under_its_tokens_name(site, caplog):
+    caplog.set_level("INFO", "lucene_mles.edits")
+    for id, token in enumerate(site.tokens.values(), 1):
+        headers = {"Authorization": f"Bearer {token}"}
+        assert site.anyone.post("/forget", json={"ids": [str(id)]}, headers=headers).is_success
+    assert [each.split()[1:3] for each in caplog.messages] == [
+        ["editor:", "forget"],
+        ["colleague:", "forget"],
+    ]

@@ -126,7 +126,7 @@ def suggest_batch(
 
 
 @operations("POST", "/projects/{model}/learn", lane="edit", refusal=403)
-def learn_subjects(model: ServedModel, body: list[IndexedDocument]) -> None:
+def learn_subjects(model: ServedModel, user: str, body: list[IndexedDocument]) -> None:
     """Learn from indexed documents. Of a text without an id that comes twice, the last counts."""
     latest = {
         (each.document_id, each.text): examples.Example(
@@ -134,7 +134,7 @@ def learn_subjects(model: ServedModel, body: list[IndexedDocument]) -> None:
         )
         for each in body
     }
-    examples.learn(model, examples.Lesson(list(latest.values())))
+    examples.learn(model, user, examples.Lesson(list(latest.values())))
 
 
 @operations("GET", "/")

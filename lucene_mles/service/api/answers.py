@@ -1,10 +1,11 @@
 """Categorising and explaining."""
 
 from collections.abc import Sequence
+from operator import mul
 
 import msgspec
 
-from lucene_mles.core.documents import Document
+from lucene_mles.core.documents import Document, text_of
 from lucene_mles.core.options import Options, checked_options
 from lucene_mles.model import explanation
 from lucene_mles.model.explanation import Explanation
@@ -108,7 +109,7 @@ def classify_batch(model: ServedModel, body: Batch) -> Answers:
     return Answers(current.version, _results(current, ids, texts, body))
 
 
-@operations("POST", "/explain", lane="answer")
+@operations("POST", "/explain", lane="explain")
 def explain(model: ServedModel, body: Why) -> Explanations:
     """Give the words and rules behind each hit, or else behind the nearest miss.
 
@@ -128,10 +129,10 @@ def explain(model: ServedModel, body: Why) -> Explanations:
 def _results(
     current: ServedCommit, ids: list[str], texts: Sequence[str | Document], choices: Choices
 ) -> list[Result]:
-    hits = current.classify(texts, choices.options)
     if choices.explain:
-        return list(map(Result, ids, hits, _explained(current, texts, choices.options)))
-    return list(map(Result, ids, hits))
+        explanations = _explained(current, texts, choices.options)
+        return list(map(Result, ids, current.classify(texts, choices.options), explanations))
+    return list(map(Result, ids, current.classify(texts, choices.options)))
 
 
 def _explained(
@@ -140,6 +141,14 @@ def _explained(
     options: Options,
     category: str | None = None,
 ) -> list[list[Explanation]]:
-    each = current.most_hits(options) if category is None else 1
-    limits.EXPLANATIONS.check(len(texts) * each, "The request")
+    """The cost grows with a text's length times its explanations, so both are checked first."""
+    sizes = [len(text_of(each)) for each in texts]
+    limits.EXPLAINED.check(sum(sizes), "The request")
+    counts = [1] * len(texts)
+    if category is None:
+        limits.EXPLANATIONS.check(len(texts) * current.most_hits(options), "The request")
+        hits = current.predictor.classify(texts, options)
+        counts = [max(len(each), 1) for each in hits]
+    limits.EXPLANATIONS.check(sum(counts), "The request")
+    limits.MARKED.check(sum(map(mul, sizes, counts)), "The request")
     return [explanation.explain(current.predictor, text, options, category) for text in texts]

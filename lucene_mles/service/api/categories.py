@@ -46,32 +46,32 @@ def read_category(model: ServedModel, query: OneCategory) -> Profile:
 
 
 @operations("POST", "/categories", lane="edit")
-def add_category(model: ServedModel, body: NewCategory) -> Committed:
+def add_category(model: ServedModel, user: str, body: NewCategory) -> Committed:
     """Add a category."""
-    with model.editing() as editable:
+    with model.editing(user) as editable:
         editable.add_category(body.id, body.name)
     return Committed(model.current.version)
 
 
 @operations("POST", "/category/rename", lane="edit")
-def rename_category(model: ServedModel, body: Move) -> Committed:
+def rename_category(model: ServedModel, user: str, body: Move) -> Committed:
     """Change a category's id."""
-    with model.editing() as editable:
+    with model.editing(user) as editable:
         editable.rename_category(body.source, body.target)
     return Committed(model.current.version)
 
 
 @operations("POST", "/category/merge", lane="edit")
-def merge_categories(model: ServedModel, body: Move) -> Committed:
+def merge_categories(model: ServedModel, user: str, body: Move) -> Committed:
     """Move the source's examples and rule to the target, and remove it."""
-    with model.editing() as editable:
+    with model.editing(user) as editable:
         editable.merge_categories(body.source, body.target)
     return Committed(model.current.version)
 
 
 @operations("DELETE", "/category", lane="edit")
-def remove_category(model: ServedModel, query: Removal) -> Committed:
+def remove_category(model: ServedModel, user: str, query: Removal) -> Committed:
     """Remove a category. Its examples stay, without this label."""
-    with model.editing() as editable:
+    with model.editing(user) as editable:
         editable.remove_category(query.category)
     return Committed(model.current.version)

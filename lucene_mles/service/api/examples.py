@@ -53,22 +53,22 @@ class OneExample(Strict):
 
 
 @operations("POST", "/learn", lane="edit")
-def learn(model: ServedModel, body: Lesson) -> Learned:
+def learn(model: ServedModel, user: str, body: Lesson) -> Learned:
     """Add examples in one commit. A known id is replaced, and a new label becomes a category."""
     limits.BATCH.check(len(body.documents), "The batch")
     documents = [each.document() for each in body.documents]
     ids = [each.id for each in documents]
-    with model.editing() as editable:
+    with model.editing(user) as editable:
         known = editable.commit.examples.slots
         editable.learn([_in_parts(each, editable.commit) for each in documents])
     return Learned(model.current.version, ids, [id for id in ids if id in known])
 
 
 @operations("POST", "/forget", lane="edit")
-def forget(model: ServedModel, body: Forgetting) -> Committed:
+def forget(model: ServedModel, user: str, body: Forgetting) -> Committed:
     """Remove examples: all of them, or none if one is unknown."""
     limits.BATCH.check(len(body.ids), "The batch")
-    with model.editing() as editable:
+    with model.editing(user) as editable:
         editable.forget(body.ids)
     return Committed(model.current.version)
 

@@ -1,6 +1,7 @@
 """Reading, previewing, suggesting and saving rules."""
 
 import msgspec
+from msgspec.structs import replace
 
 from lucene_mles.core.documents import clean_id
 from lucene_mles.errors import ConflictError
@@ -13,6 +14,8 @@ from lucene_mles.tuning.preview import Effect, preview_rules
 from lucene_mles.tuning.suggestion import Suggestion, suggest_rules
 
 operations = Operations("Rules", MODEL)
+
+HIDDEN = "(This note needs the token.)"
 
 
 class NewRule(Rule, frozen=True, forbid_unknown_fields=True):
@@ -66,33 +69,44 @@ class Suggestions(msgspec.Struct):
 
 
 @operations("GET", "/rules", lane="answer")
-def read_rules(model: ServedModel) -> Rules:
-    """Read all the rules and named lists."""
+def read_rules(model: ServedModel, user: str | None) -> Rules:
+    """Read all the rules and named lists.
+
+    Without the token, a placeholder stands for each note. Sent back, it leaves the note as it is.
+    """
     current = model.current
-    return Rules(current.version, current.commit.rules.rules, current.commit.rules.lists)
+    rules = current.commit.rules.rules
+    if user is None:
+        rules = {id: replace(rule, note=rule.note and HIDDEN) for id, rule in rules.items()}
+    return Rules(current.version, rules, current.commit.rules.lists)
 
 
 @operations("PUT", "/rules", lane="edit")
-def set_rules(model: ServedModel, body: NewRules) -> Committed:
+def set_rules(model: ServedModel, user: str, body: NewRules) -> Committed:
     """Replace all the rules and named lists, unless the model has changed since they were read."""
     rules = {clean_id(id): _normalised(id, rule) for id, rule in body.rules.items()}
     lists = {
         list_name(name, "lists"): term_list(terms, f"[lists] {name}")
         for name, terms in body.lists.items()
     }
-    with model.editing() as editable:
+    with model.editing(user) as editable:
         if editable.version != body.version:
             raise ConflictError("The model has changed since that version. Read the rules again.")
+        rules = {id: _with_note(rule, id, editable.rules) for id, rule in rules.items()}
         editable.set_rules(RuleSet({id: rule for id, rule in rules.items() if rule}, lists))
     return Committed(model.current.version)
 
 
 @operations("PUT", "/rule", lane="edit")
-def set_rule(model: ServedModel, body: RuleEdit) -> SavedRule:
+def set_rule(model: ServedModel, user: str, body: RuleEdit) -> SavedRule:
     """Set or remove one category's rule, unless someone else has changed it."""
     rule = _normalised(body.category, body.rule)
-    with model.editing() as editable:
-        editable.set_rule(body.category, rule, expected=body.expected)
+    with model.editing(user) as editable:
+        rule, expected = (
+            _with_note(each, clean_id(body.category), editable.rules)
+            for each in (rule, body.expected)
+        )
+        editable.set_rule(body.category, rule, expected=expected)
     return SavedRule(model.current.version, rule)
 
 
@@ -122,3 +136,9 @@ def _normalised(category: str, rule: Rule | None) -> Rule | None:
     """Spelled as a rules file's would be. A rule that says nothing is no rule."""
     read = rule and rule_from_mapping(msgspec.to_builtins(rule), f"The rule, [{category}]")
     return None if read == Rule() else read
+
+
+def _with_note(rule: Rule | None, category: str, stored: RuleSet) -> Rule | None:
+    if rule is None or rule.note != HIDDEN:
+        return rule
+    return replace(rule, note=stored.rules.get(category, Rule()).note)

@@ -28,7 +28,11 @@ class Model(msgspec.Struct):
 
 
 class Models(msgspec.Struct):
+    """`user` is the name of the request's token, if it has one."""
+
     models: list[Model]
+    read_only: bool
+    user: str | None
 
 
 @operations("GET", "/health")
@@ -43,9 +47,9 @@ def check_token() -> None:
 
 
 @operations("GET", "/api/models")
-def list_models(service: Service) -> Models:
+def list_models(service: Service, user: str | None) -> Models:
     """List the models."""
-    return Models(list(map(read_model, service.models.values())))
+    return Models(list(map(read_model, service.models.values())), service.is_read_only, user)
 
 
 @operations("GET", MODEL)
