@@ -17,7 +17,7 @@ from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
 from lucene_mles.lucene.index.reader import CommitReader
-from lucene_mles.model import editing, overview, store, training
+from lucene_mles.model import editing, overview, renaming, store, training
 from lucene_mles.model.checking import check_commit
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.explanation import Explanation, explain
@@ -289,6 +289,15 @@ class Categorizer:
 
     def rename_category(self, old: str, new: str) -> None:
         self._store.edit(lambda model: editing.rename_category(model, old, new))
+
+    def name_category(self, id: str, name: str) -> None:
+        """Change the name that it is shown by, and that is looked for in texts."""
+        self._store.edit(lambda model: renaming.name_category(model, id, name))
+
+    def move_category(self, id: str, broader: Iterable[str] = ()) -> None:
+        """Put it under these categories alone; with none, at the top."""
+        parents = [broader] if isinstance(broader, str) else broader
+        self._store.edit(lambda model: renaming.move_category(model, id, parents))
 
     def merge_categories(self, source: str, target: str) -> None:
         self._store.edit(lambda model: editing.merge_categories(model, source, target))

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 from lucene_mles.cli.parameters import Json, Method, Model, open_model
 from lucene_mles.cli.terminal import say, show_json, show_table
 
-app = Typer(help="List, add, rename, merge and remove categories.", no_args_is_help=True)
+app = Typer(help="List, add, rename, move, merge and remove categories.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -60,6 +60,30 @@ def rename(
     with open_model(model) as opened:
         opened.rename_category(old, new)
     say(f"Renamed {old} to {new}.")
+
+
+@app.command("name")
+def name_category(
+    model: Model,
+    id: Annotated[str, Argument(metavar="ID")],
+    name: Annotated[str, Argument(metavar="NAME")],
+) -> None:
+    """Change the name that a category is shown by, and that is looked for in texts."""
+    with open_model(model) as opened:
+        opened.name_category(id, name)
+    say(f'Named {id} "{name}".')
+
+
+@app.command()
+def move(
+    model: Model,
+    id: Annotated[str, Argument(metavar="ID")],
+    broader: Annotated[list[str] | None, Argument(metavar="[BROADER...]")] = None,
+) -> None:
+    """Put a category under these broader ones alone; with none, at the top."""
+    with open_model(model) as opened:
+        opened.move_category(id, broader or ())
+    say(f"Moved {id} {'under ' + ', '.join(broader) if broader else 'to the top'}.")
 
 
 @app.command()

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache, partial
 from pathlib import Path
 
 from lucene_mles.categorizer import Categorizer
@@ -15,6 +16,7 @@ from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Results
 from lucene_mles.service import limits
 from lucene_mles.service.drift import Drift
+from lucene_mles.tuning.profile import CrossValidation
 
 # A request within these bounds takes about a millisecond, less than a change of thread is worth.
 QUICK_TEXTS = 64
@@ -33,7 +35,8 @@ class ServedCommit:
         self.info = overview.info(commit, path)
         self.languages = sorted({commit.config.language, *commit.vocabulary.languages})
         self.warm: set[tuple[str, bool]] = set()  # A method's first use builds its matrices.
-        self._categories: dict[str, list[overview.Category]] = {}
+        self.categories = cache(partial(overview.categories, commit))  # By method.
+        self.cross_validation = cache(partial(CrossValidation, commit))
 
     def is_quick(self, texts: int, options: Options) -> bool:
         return (
@@ -53,11 +56,6 @@ class ServedCommit:
             self.warm.add((options.method, options.ancestors))
             self._drift.notice(texts, results)
         return results
-
-    def categories(self, method: str) -> list[overview.Category]:
-        if method not in self._categories:
-            self._categories[method] = overview.categories(self.commit, method)
-        return self._categories[method]
 
     def most_hits(self, options: Options) -> int:
         return min(options.top or 1, len(self.commit.categories))

@@ -17,11 +17,12 @@ ERRORS_SHOWN = 10
 
 
 class Mistake(msgspec.Struct, frozen=True):
-    """An example, with its true labels."""
+    """An example, with its true labels and those that cross-validation gave it."""
 
     id: str
     excerpt: str
     labels: list[str]
+    given: list[str]
 
 
 class Profile(msgspec.Struct, frozen=True):
@@ -41,27 +42,56 @@ class Profile(msgspec.Struct, frozen=True):
     false_negatives: list[Mistake]
 
 
-def category_profile(commit: Commit, category: str, method: str) -> Profile:
-    method, number = checked_options(method).method, commit.taxonomy.number(category)
-    id, thresholds = commit.categories[number], commit.thresholds[Variant(method)]
-    answers = OutOfFold(commit, [id]).answers(Variant(method))
-    rows, ruled = ragged.row_numbers(answers.ruled.indptr), answers.ruled
-    evidence = np.full(len(answers.slots), -np.inf)
-    evidence[rows] = ruled.evidence + thresholds.strengths[number] * ruled.log_boosts
-    true = ragged.row_numbers(answers.labels.indptr)[answers.labels.indices == number]
-    assigned = rows[answers.assigned(thresholds)]
-    wrong, missed = np.setdiff1d(assigned, true), np.setdiff1d(true, assigned)
-    return Profile(
-        id,
-        commit.taxonomy.names[number],
-        int(commit.sizes[number]),
-        len(true),
-        _top_words(commit, number, method),
-        len(wrong),
-        len(missed),
-        _sample(commit, answers.slots[wrong], -evidence[wrong]),
-        _sample(commit, answers.slots[missed], evidence[missed]),
-    )
+class CrossValidation:
+    """What one method decided of each example when it had not seen it, under today's rules."""
+
+    def __init__(self, commit: Commit, method: str) -> None:
+        self._commit, self._method = commit, checked_options(method).method
+        self._thresholds = commit.thresholds[Variant(self._method)]
+        self._answers = OutOfFold(commit).answers(Variant(self._method))
+        self._passed = self._answers.assigned(self._thresholds)
+
+    def given(self, slot: int) -> list[str] | None:
+        """None if the example has not been cross-validated."""
+        slots, ruled = self._answers.slots, self._answers.ruled
+        if (row := np.searchsorted(slots, slot)) == len(slots) or slots[row] != slot:
+            return None
+        own = slice(*ruled.indptr[row : row + 2])
+        return [self._commit.categories[at] for at in ruled.categories[own][self._passed[own]]]
+
+    def profile(self, category: str, shown: int = ERRORS_SHOWN) -> Profile:
+        commit, (slots, labels, ruled, *_) = self._commit, self._answers
+        number = commit.taxonomy.number(category)
+        is_own = ruled.categories == number
+        rows, strength = (
+            ragged.row_numbers(ruled.indptr)[is_own],
+            self._thresholds.strengths[number],
+        )
+        evidence = np.full(len(slots), -np.inf)
+        evidence[rows] = ruled.evidence[is_own] + strength * ruled.log_boosts[is_own]
+        true = ragged.row_numbers(labels.indptr)[labels.indices == number]
+        assigned = rows[self._passed[is_own]]
+        wrong, missed = np.setdiff1d(assigned, true), np.setdiff1d(true, assigned)
+        return Profile(
+            commit.categories[number],
+            commit.taxonomy.names[number],
+            int(commit.sizes[number]),
+            len(true),
+            _top_words(commit, number, self._method),
+            len(wrong),
+            len(missed),
+            self._sample(slots[wrong], -evidence[wrong], shown),
+            self._sample(slots[missed], evidence[missed], shown),
+        )
+
+    def _sample(self, slots: np.ndarray, keys: np.ndarray, shown: int) -> list[Mistake]:
+        """At even steps through the order of `keys`: the extremes alone are mostly wrong labels."""
+        places = np.linspace(0, len(slots) - 1, min(len(slots), shown)).round().astype(int)
+        chosen = slots[np.argsort(keys, kind="stable")[places]].tolist()
+        return [
+            Mistake(each.id, excerpt(each.text), list(each.labels), self.given(slot) or [])
+            for slot, each in zip(chosen, map(self._commit.document, chosen), strict=True)
+        ]
 
 
 def _top_words(model: Commit, number: int, method: str) -> list[str]:
@@ -77,10 +107,3 @@ def _top_words(model: Commit, number: int, method: str) -> list[str]:
     top = [numbers[term] for term in best[:TERMS_SHOWN] if amounts[term] > 0]
     words = words_for(model, top)
     return [words.get(term, model.dictionary.terms[term]) for term in top]
-
-
-def _sample(model: Commit, slots: np.ndarray, keys: np.ndarray) -> list[Mistake]:
-    """At even steps through the order of `keys`: the extremes alone are mostly wrong labels."""
-    places = np.linspace(0, len(slots) - 1, min(len(slots), ERRORS_SHOWN)).round().astype(int)
-    documents = map(model.document, slots[np.argsort(keys, kind="stable")[places]].tolist())
-    return [Mistake(each.id, excerpt(each.text), list(each.labels)) for each in documents]

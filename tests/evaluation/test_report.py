@@ -76,7 +76,9 @@ def test_errors_come_with_their_evidence_and_their_confusions(model):
     documents = [Document(str(number), TEXTS["oil"], ["grain"]) for number in range(3)]
     documents += [Document("right", TEXTS["grain"], ["grain"]), Document("new", "?", ["opera"])]
     mistakes = Mistakes(model.evaluate(documents))
-    assert mistakes.confusions() == [Confusion("grain", "oil", 3, 0.75)]
+    assert mistakes.confusions() == [
+        Confusion("grain", "oil", 3, 0.75, [(id, TEXTS["oil"]) for id in "012"])
+    ]
     wrong, missed = mistakes.false_positives(), mistakes.false_negatives()
     assert [(each.id, each.explanation.id) for each in wrong] == [("0", "oil"), ("1", "oil")]
     assert [(each.id, each.explanation.id) for each in missed] == [("0", "grain"), ("1", "grain")]

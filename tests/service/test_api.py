@@ -131,6 +131,47 @@ def test_categories_are_added_renamed_merged_and_removed(site):
     assert ids() == before - {"energy"}
 
 
+def test_a_name_parents_and_an_id_change_in_one_commit_or_not_at_all(site):
+    def listed():
+        answer = ok(site.anyone.get("/categories"))["categories"]
+        return {each["id"]: (each["label"], each["broader"]) for each in answer}
+
+    change = {"category": "energy", "name": "Power", "broader": ["farming"]}
+    assert site.editor.patch("/category", json=change | {"id": "farming"}).status_code == 422
+    assert listed()["energy"] == ("energy", [])
+    ok(site.editor.patch("/category", json=change | {"id": "power"}))
+    assert listed()["power"] == ("Power", ["farming"])
+
+
+def test_a_lesson_can_insist_on_the_stored_example_and_on_known_labels(site):
+    stored = ok(site.editor.get("/example", params={"id": "1"}))
+    lesson = stored | {"labels": ["energy"]}
+    for document, more, status in (
+        (lesson | {"expected": None}, {}, 409),
+        (lesson | {"expected": stored | {"labels": []}}, {}, 409),
+        (lesson | {"labels": ["gone"]}, {"new_categories": False}, 404),
+    ):
+        assert (
+            site.editor.post("/learn", json={"documents": [document], **more}).status_code == status
+        )
+    assert ok(site.editor.get("/example", params={"id": "1"})) == stored
+    ok(site.editor.post("/learn", json={"documents": [lesson | {"expected": stored}]}))
+    stale = {"ids": ["1"], "expected": {"1": stored}}
+    assert site.editor.post("/unlearn", json=stale).status_code == 409
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "contents"),
+    [("Head\nBody", "Head", "Body"), ("Head\nMore", "Head", "More"), ("Top\nBody", "Top", "Body")],
+)
+def test_an_example_edited_as_one_text_keeps_its_title(site, text, title, contents):
+    example = {"id": "t", "title": "Head", "text": "Body", "labels": []}
+    ok(site.editor.post("/learn", json={"documents": [example]}))
+    found = ok(site.editor.post("/example/find", json={"id": "t", "text": text}))
+    assert (found["document"]["title"], found["document"]["text"]) == (title, contents)
+    assert found["stored"] == {"text": "Head\nBody", "labels": []}
+
+
 def test_several_models_answer_by_name_and_ids_may_be_uris(serve, thesaurus_model, news_model):
     site = serve(thesaurus_model, news_model)
     listed = ok(site.anyone.get(f"{site.url}/api/models"))["models"]

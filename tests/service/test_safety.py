@@ -6,10 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lucene_mles import Categorizer
+from lucene_mles.model import overview
 from lucene_mles.service.served import ServedCommit
 
 OPEN_POSTS = {"classify", "classify_batch", "explain", "suggest", "suggest_batch"}
 TRAINING_TEXT = {"read_example", "read_category", "preview_rule", "suggest_terms"}
+TRAINING_TEXT |= {"find_example", "read_verdict", "check_rule"}
 QUESTION = {"text": "wheat"}
 
 
@@ -116,7 +118,7 @@ def test_overload_is_refused_at_once_and_health_still_answers(
         may_finish.wait(60)
         return []
 
-    monkeypatch.setattr(ServedCommit, "categories", stalled)
+    monkeypatch.setattr(overview, "categories", stalled)
     site = serve(news_model)
     with ThreadPoolExecutor(2) as pool:
         admitted = [pool.submit(site.anyone.get, "/categories") for _ in range(2)]

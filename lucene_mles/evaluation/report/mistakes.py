@@ -13,6 +13,8 @@ from lucene_mles.evaluation.report.passages import Piece, passages, telling_word
 from lucene_mles.model.explanation import Explanation, Word, explain
 
 PAIRS_SHOWN = 15
+DOCUMENTS_PER_PAIR = 50
+CHARACTERS_QUOTED = 400
 CASES_SHOWN = 10  # Of each kind.
 CASES_PER_CATEGORY = 2
 CHARACTERS_EXPLAINED = 2_000_000  # Of each kind. Books take seconds each.
@@ -23,6 +25,7 @@ class Confusion(NamedTuple):
     instead: str
     documents: int
     share: float  # Of the documents that truly have `missed`.
+    excerpts: list[tuple[str, str]]  # Of the first few, each after its id.
 
 
 class Case(NamedTuple):
@@ -54,8 +57,18 @@ class Mistakes:
         true = np.bincount(self._evaluation.truth.indices, minlength=size)
         top = np.lexsort((pairs.col, pairs.row, -pairs.data))[:PAIRS_SHOWN]
         columns = (each[top].tolist() for each in (pairs.row, pairs.col, pairs.data))
+        missed_by, wrong_by = self._missed.transposed(size), self._wrong.transposed(size)
+
+        def excerpts(row: int, column: int) -> list[tuple[str, str]]:
+            both = np.intersect1d(missed_by.row(row)[0], wrong_by.row(column)[0])
+            documents = (self._evaluation.documents[at] for at in both[:DOCUMENTS_PER_PAIR])
+            return [
+                (each.id, " ".join(each.text[:CHARACTERS_QUOTED].split())) for each in documents
+            ]
+
+        names = self._names
         return [
-            Confusion(self._names[row], self._names[column], count, count / true[row])
+            Confusion(names[row], names[column], count, count / true[row], excerpts(row, column))
             for row, column, count in zip(*columns, strict=True)
         ]
 

@@ -129,7 +129,7 @@ def suggest_batch(
 def learn_subjects(model: ServedModel, user: str, body: list[IndexedDocument]) -> None:
     """Learn from indexed documents. Of a text without an id that comes twice, the last counts."""
     latest = {
-        (each.document_id, each.text): examples.Example(
+        (each.document_id, each.text): examples.Taught(
             each.text, [subject.uri for subject in each.subjects], each.document_id
         )
         for each in body

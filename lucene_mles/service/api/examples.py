@@ -1,14 +1,18 @@
 """Learning, reading and forgetting training examples."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import msgspec
 
-from lucene_mles.core.documents import Document, clean_id
-from lucene_mles.errors import NotFoundError
+from lucene_mles.core.documents import Document, clean_id, well_formed
+from lucene_mles.core.options import checked_options
+from lucene_mles.errors import ConflictError, NotFoundError
 from lucene_mles.model.commit import Commit
+from lucene_mles.model.explanation import explain
+from lucene_mles.model.predictor import Predictor
 from lucene_mles.service import limits
-from lucene_mles.service.api.records import MODEL, Committed, Strict
+from lucene_mles.service.api.records import MODEL, ByMethod, Committed, Strict
 from lucene_mles.service.operations import Operations
 from lucene_mles.service.served import ServedModel
 
@@ -32,8 +36,32 @@ class Example(Strict):
         return document
 
 
+class Stored(msgspec.Struct):
+    text: str
+    labels: list[str]
+
+
+class Taught(Example):
+    """With `expected`, nothing is learned unless that is the stored example; null is none."""
+
+    expected: Stored | msgspec.UnsetType | None = msgspec.UNSET
+
+
 class Lesson(Strict):
-    documents: list[Example]
+    """Without `new_categories`, a label that the model lacks is refused."""
+
+    documents: list[Taught]
+    new_categories: bool = True
+
+
+class Unheld(msgspec.Struct):
+    """A category that is `assigned` to the example though it was not taught, or the reverse."""
+
+    id: str
+    category: str
+    label: str
+    assigned: bool
+    reason: str
 
 
 class Learned(msgspec.Struct):
@@ -42,14 +70,40 @@ class Learned(msgspec.Struct):
     version: str
     ids: list[str]
     replaced: list[str]
+    unheld: list[Unheld]
 
 
 class Forgetting(Strict):
+    """`expected` has examples as last read, by id. If any has changed since, nothing is done."""
+
     ids: list[str]
+    expected: dict[str, Stored] = msgspec.field(default_factory=dict)
 
 
 class OneExample(Strict):
     id: str
+
+
+class VerdictOn(ByMethod):
+    id: str
+
+
+class Verdict(msgspec.Struct):
+    """What the example was given by a model that had not seen it; null if that is not known."""
+
+    given: list[str] | None
+
+
+class Sought(Strict):
+    text: str
+    id: str | None = None
+
+
+class Found(msgspec.Struct):
+    """`document` is what `/learn` would store, and `stored` what that would replace."""
+
+    document: Example
+    stored: Stored | None
 
 
 @operations("POST", "/learn", lane="edit")
@@ -59,9 +113,17 @@ def learn(model: ServedModel, user: str, body: Lesson) -> Learned:
     documents = [each.document() for each in body.documents]
     ids = [each.id for each in documents]
     with model.editing(user) as editable:
+        _require_expected(
+            editable.commit, zip(ids, (e.expected for e in body.documents), strict=True)
+        )
+        for document in () if body.new_categories else documents:
+            for label in document.labels:
+                editable.commit.taxonomy.number(label)
         known = editable.commit.examples.slots
         editable.learn([_in_parts(each, editable.commit) for each in documents])
-    return Learned(model.current.version, ids, [id for id in ids if id in known])
+    current = model.current
+    unheld = _unheld(current.predictor, ids[0]) if len(ids) == 1 else []
+    return Learned(current.version, ids, [id for id in ids if id in known], unheld)
 
 
 @operations("POST", "/forget", lane="edit")
@@ -69,6 +131,17 @@ def forget(model: ServedModel, user: str, body: Forgetting) -> Committed:
     """Remove examples: all of them, or none if one is unknown."""
     limits.BATCH.check(len(body.ids), "The batch")
     with model.editing(user) as editable:
+        _require_expected(editable.commit, body.expected.items())
+        editable.forget(body.ids)
+    return Committed(model.current.version)
+
+
+@operations("POST", "/unlearn", lane="edit")
+def unlearn(model: ServedModel, user: str, body: Forgetting) -> Committed:
+    """Remove examples as `/forget` does, but leave them in the history."""
+    limits.BATCH.check(len(body.ids), "The batch")
+    with model.editing(user) as editable:
+        _require_expected(editable.commit, body.expected.items())
         editable.forget(body.ids)
     return Committed(model.current.version)
 
@@ -76,17 +149,73 @@ def forget(model: ServedModel, user: str, body: Forgetting) -> Committed:
 @operations("GET", "/example", lane="answer", is_private=True)
 def read_example(model: ServedModel, query: OneExample) -> Example:
     """Read one training example. Its title and fields, if any, are the text's first lines."""
-    commit, id = model.current.commit, clean_id(query.id)
-    if id not in commit.examples.slots:
-        raise NotFoundError(f'The model has no example "{id}".')
-    document = commit.document(commit.examples.slots[id])
-    return Example(document.text, list(document.labels), id)
+    commit = model.current.commit
+    document = commit.document(_slot(commit, query.id))
+    return Example(document.text, list(document.labels), document.id)
+
+
+@operations("GET", "/example/verdict", lane="study", is_private=True)
+def read_verdict(model: ServedModel, query: VerdictOn) -> Verdict:
+    """Give the cross-validated decision on one example."""
+    current = model.current
+    return Verdict(current.cross_validation(query.method).given(_slot(current.commit, query.id)))
+
+
+@operations("POST", "/example/find", lane="answer", is_private=True)
+def find_example(model: ServedModel, body: Sought) -> Found:
+    """Say how a text would be stored, and which example it would replace."""
+    commit = model.current.commit
+    new = _in_parts(Example(body.text, [], body.id).document(), commit)
+    document = Example(new.contents, [], new.id, new.title, dict(new.fields))
+    return Found(document, _stored(commit, new.id))
+
+
+def _unheld(predictor: Predictor, id: str) -> list[Unheld]:
+    document, options = predictor.commit.document(_slot(predictor.commit, id)), checked_options()
+    wrong = {hit.id for hit in predictor.classify([document], options)[0]} ^ set(document.labels)
+    reasons = (explain(predictor, document, options, category)[0] for category in sorted(wrong))
+    return [Unheld(id, why.id, why.label, why.assigned, why.reason) for why in reasons]
+
+
+def _slot(commit: Commit, id: str) -> int:
+    if (slot := commit.examples.slots.get(clean_id(id))) is None:
+        raise NotFoundError(f'The model has no example "{clean_id(id)}".')
+    return slot
+
+
+def _stored(commit: Commit, id: str) -> Stored | None:
+    if (slot := commit.examples.slots.get(clean_id(id))) is None:
+        return None
+    document = commit.document(slot)
+    return Stored(document.text, sorted(document.labels))
+
+
+def _require_expected(
+    commit: Commit, pairs: Iterable[tuple[str, Stored | msgspec.UnsetType | None]]
+) -> None:
+    for id, expected in pairs:
+        if expected is msgspec.UNSET:
+            continue
+        wanted = expected and Stored(well_formed(expected.text), sorted(expected.labels))
+        found = _stored(commit, id)
+        if wanted != (found and Stored(well_formed(found.text), found.labels)):
+            raise ConflictError(
+                f'The example "{id}" is not as it was when you read it. Nothing was changed.'
+            )
 
 
 def _in_parts(document: Document, commit: Commit) -> Document:
-    """An example that comes back as `read_example` gave it keeps its title and fields."""
-    if document.title is None and (slot := commit.examples.slots.get(document.id)) is not None:
-        stored = commit.examples.document(slot)
-        if stored.text == document.text:
-            return replace(stored, labels=document.labels)
+    """An example that comes back as one text keeps the title and fields that it still begins with.
+
+    If the rest is as it was instead, it is the title that has been edited.
+    """
+    slot = commit.examples.slots.get(document.id)
+    if slot is None or document.title is not None:
+        return document
+    old, text = replace(commit.examples.document(slot), labels=document.labels), document.text
+    head = replace(old, contents="").text
+    if text == head or text.startswith(head and f"{head}\n"):
+        return replace(old, contents=text[len(head) + bool(head) :])
+    if old.title and text.endswith(rest := old.text.removeprefix(old.title)):
+        return replace(old, title=text.removesuffix(rest))
     return document

@@ -5,11 +5,13 @@ from msgspec.structs import replace
 
 from lucene_mles.core.documents import clean_id
 from lucene_mles.errors import ConflictError
-from lucene_mles.rules.checking import check_rules
+from lucene_mles.model.commit import Commit
+from lucene_mles.rules.checking import Problem, check_rules
 from lucene_mles.rules.rule_set import Rule, RuleSet, list_name, rule_from_mapping, term_list
 from lucene_mles.service.api.records import MODEL, ByMethod, Committed, OneCategory, Strict
 from lucene_mles.service.operations import Operations
 from lucene_mles.service.served import ServedModel
+from lucene_mles.service.slips import false_operators
 from lucene_mles.tuning.preview import Effect, preview_rules
 from lucene_mles.tuning.suggestion import Suggestion, suggest_rules
 
@@ -56,11 +58,24 @@ class Draft(ByMethod):
     rule: NewRule | None
 
 
-class Preview(msgspec.Struct):
-    """Errors would stop it being saved. With any, or if nothing changes, `effect` is null."""
+class ListEdit(Strict):
+    """`expected` are the list's terms as last read. For them and for `terms`, null is no list."""
+
+    name: str
+    terms: tuple[str, ...] | None
+    expected: tuple[str, ...] | None
+
+
+class Problems(msgspec.Struct):
+    """A rule with errors should not be saved."""
 
     errors: list[str]
     warnings: list[str]
+
+
+class Preview(Problems):
+    """`effect` is null if there are errors, nothing changes, or no example is cross-validated."""
+
     effect: Effect | None
 
 
@@ -110,26 +125,57 @@ def set_rule(model: ServedModel, user: str, body: RuleEdit) -> SavedRule:
     return SavedRule(model.current.version, rule)
 
 
+@operations("PUT", "/list", lane="edit")
+def set_list(model: ServedModel, user: str, body: ListEdit) -> Committed:
+    """Set or remove one named list, unless someone else has changed it."""
+    name = list_name(body.name, "The list")
+    with model.editing(user) as editable:
+        lists = dict(editable.rules.lists)
+        if lists.pop(name, None) != body.expected:
+            raise ConflictError(f'The list "{name}" has been changed by someone else.')
+        if body.terms is not None:
+            lists[name] = term_list(body.terms, f"[lists] {name}")
+        editable.set_rules(RuleSet(editable.rules.rules, lists))
+    return Committed(model.current.version)
+
+
+@operations("POST", "/rule/check", lane="answer", is_private=True)
+def check_rule(model: ServedModel, body: Draft) -> Problems:
+    """List what is wrong or doubtful in a rule."""
+    return _checked(model.current.commit, body)[1]
+
+
 @operations("POST", "/rule/preview", lane="study", is_private=True)
 def preview_rule(model: ServedModel, body: Draft) -> Preview:
     """Check a rule, and list the training examples that it would fix and break, out of fold."""
-    commit = model.current.commit
-    id = commit.categories[commit.taxonomy.number(body.category)]
-    rules = commit.rules.with_rule(id, _normalised(id, body.rule))
-    own = rules.only([id])
-    used = {name for rule in own.rules.values() for name in rule.list_names()}
-    own = RuleSet(own.rules, {name: rules.lists[name] for name in used & rules.lists.keys()})
-    problems = check_rules(own, commit.analyzer, [id], "The rule", fields=commit.examples.fields)
-    errors = [each.message for each in problems if each.is_error]
-    warnings = [each.message for each in problems if not each.is_error]
-    effects = [] if errors else preview_rules(commit, rules, body.method)
-    return Preview(errors, warnings, effects[0] if effects else None)
+    current = model.current
+    rules, problems = _checked(current.commit, body)
+    can_tell = current.info.cross_validated and not problems.errors
+    effects = preview_rules(current.commit, rules, body.method) if can_tell else []
+    return Preview(problems.errors, problems.warnings, effects[0] if effects else None)
 
 
 @operations("GET", "/rule/suggestions", lane="study", is_private=True)
 def suggest_terms(model: ServedModel, query: OneCategory) -> Suggestions:
     """Suggest terms that mend a category's cross-validation errors, if any do."""
     return Suggestions(suggest_rules(model.current.commit, query.method, [query.category]))
+
+
+def _checked(commit: Commit, draft: Draft) -> tuple[RuleSet, Problems]:
+    """All the rules with the draft among them, and its problems."""
+    id = commit.categories[commit.taxonomy.number(draft.category)]
+    rule, stored = _normalised(id, draft.rule) or Rule(), commit.rules.rules.get(id, Rule())
+    rules = commit.rules.with_rule(id, None if rule == Rule() else rule)
+    lists = {name: rules.lists[name] for name in rule.list_names() if name in rules.lists}
+    own, fields = RuleSet(rules.only([id]).rules, lists), commit.examples.fields
+    problems = check_rules(own, commit.analyzer, [id], "The rule", fields=fields)
+    if not any(each.is_error for each in problems):
+        problems += [  # What is already in force does not stand in the way of another change.
+            Problem(getattr(rule, key) != getattr(stored, key), f"The rule, [{id}] {key}: {cause}")
+            for key, cause in false_operators(rule, commit.analyzer)
+        ]
+    errors = [each.message for each in problems if each.is_error]
+    return rules, Problems(errors, [each.message for each in problems if not each.is_error])
 
 
 def _normalised(category: str, rule: Rule | None) -> Rule | None:

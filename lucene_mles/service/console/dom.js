@@ -1,39 +1,36 @@
-// Building elements. Strings always become text nodes, so no user's text is ever read as markup.
+// Describing elements. Strings always become text nodes, so no user's text is ever read as markup.
 
-/** `h("a.quiet", {href}, "text")`. Keys with a dash, and `role`, are attributes; others properties. */
+import { redraw } from "./state.js";
+import { createElement } from "./vendor/preact.js";
+
+/** `h("a.quiet", {href}, "text")`. After each of its handlers, the page is drawn again. */
 export function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag || "div");
-  element.classList.add(...classes.filter(Boolean));
-  for (const [key, value] of Object.entries(properties ?? {})) {
-    if (value === undefined) continue;
-    if (key.includes("-") || key === "role") element.setAttribute(key, value);
-    else if (key === "style") Object.assign(element.style, value);
-    else element[key] = value;
+  const given = { ...properties, class: classes.filter(Boolean).join(" ") || undefined };
+  for (const [key, handler] of Object.entries(given)) {
+    if (!key.startsWith("on") || !handler) continue;
+    given[key] = (event) => {
+      Promise.resolve(handler(event)).finally(redraw);
+      redraw();
+    };
   }
-  return fill(element, ...children);
+  return createElement(tag || "div", given, ...children);
 }
 
-/** Replace the children. Arrays are flattened, and false and null are left out. */
-export function fill(element, ...children) {
-  const fragment = new DocumentFragment();
-  for (const child of children.flat(Infinity)) if (child || child === 0) fragment.append(child);
-  element.replaceChildren(fragment);
-  return element;
-}
+export const button = (text, onclick, { kind = "", ...properties } = {}) =>
+  h(`button.${kind}`, { type: "button", onclick, ...properties }, text);
 
-export const button = (text, onclick, kind = "") => h(`button.${kind}`, { type: "button", onclick }, text);
+/** The properties that tie a control to `state[key]`. */
+export const bound = (state, key) => ({ value: state[key], oninput: (event) => (state[key] = event.target.value) });
 
-export function debounced(action, milliseconds) {
-  let timer;
-  return () => {
-    clearTimeout(timer);
-    timer = setTimeout(action, milliseconds);
-  };
-}
+export const field = (name, hint, control) =>
+  h("label.field", {}, h("span", {}, h("b", {}, name), hint && h("small", {}, hint)), control);
+
+export const figure = (name, ...value) => h(".figure", {}, h("dt", {}, name), h("dd", {}, value));
 
 const numbers = new Intl.NumberFormat("en");
 export const number = (value) => numbers.format(value);
 export const percent = (share, decimals = 0) => (share === null ? "–" : `${(100 * share).toFixed(decimals)}%`);
 export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);

@@ -1,4 +1,6 @@
-// Where the user is: the view, model, method and category, kept in the URL's fragment.
+// Where the user is: the view, model, method, category and example, kept in the URL's fragment.
+
+import { redraw } from "./state.js";
 
 export const place = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
@@ -8,10 +10,15 @@ export function link(changes) {
 }
 
 export function go(changes) {
-  location.hash = link(changes);
+  if (link(changes) !== location.hash) history.pushState(null, "", link(changes));
+  redraw();
 }
 
 /** Without a new entry in the history. */
 export function settle(changes) {
-  location.replace(link(changes));
+  history.replaceState(null, "", link(changes));
+  redraw();
 }
+
+export const categoryLink = (category, view = "categories") => link({ view, category, example: "" });
+export const exampleLink = (example, category = "") => link({ view: "try", example, category });

@@ -1,87 +1,91 @@
 // Categories as rows to show: a tree, or the matches of a search.
 
 const collator = new Intl.Collator(undefined, { numeric: true });
-const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-const built = new WeakMap();
+const URL_START = /^[a-z]+:\/\/.*[/#](?=.)/i;
+
+export const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** A category with several parents has a row under each, which is known by the ids that lead to it. */
+export const pathOf = (ids) => ids.join("\0");
 
 export class Hierarchy {
+  #byId;
   #children = new Map();
   #roots = [];
+  #reachedFrom = new Map();
   #searched;
 
-  /** Shared by all who show the same Map of categories. */
-  static of(categories) {
-    if (!built.has(categories)) built.set(categories, new Hierarchy(categories));
-    return built.get(categories);
-  }
-
   constructor(categories) {
-    this.categories = categories;
-    this.all = [...categories.values()].sort((a, b) => collator.compare(a.label, b.label));
+    this.#byId = new Map(categories.map((each) => [each.id, each]));
+    this.all = categories.toSorted((a, b) => collator.compare(a.label, b.label));
     for (const each of this.all) {
-      const parents = each.broader.filter((id) => categories.has(id));
-      for (const id of parents) (this.#children.get(id) ?? this.#children.set(id, []).get(id)).push(each);
-      if (!parents.length) this.#roots.push(each);
+      for (const { id } of this.parents(each)) (this.#children.get(id) ?? this.#children.set(id, []).get(id)).push(each);
     }
     // Concepts that are only broader than each other have no root: one of them becomes it.
-    const reached = new Set();
-    const reach = (tops) => {
-      for (const pending = [...tops]; pending.length; ) {
-        const each = pending.pop();
-        if (!reached.has(each)) for (const child of this.#children.get(each.id) ?? []) pending.push(child);
-        reached.add(each);
+    for (const root of [...this.all.filter((each) => !this.parents(each).length), ...this.all]) {
+      if (this.#reachedFrom.has(root.id)) continue;
+      this.#roots.push(root);
+      this.#reachedFrom.set(root.id, null);
+      const found = [root];
+      for (const { id } of found) {
+        for (const child of this.children(id).filter((each) => !this.#reachedFrom.has(each.id))) {
+          this.#reachedFrom.set(child.id, id);
+          found.push(child);
+        }
       }
-    };
-    reach(this.#roots);
-    for (const each of this.all.filter((each) => !reached.has(each))) {
-      if (reached.has(each)) continue;
-      this.#roots.push(each);
-      reach([each]);
     }
   }
+
+  get = (id) => this.#byId.get(id);
+  name = (id) => this.get(id)?.label ?? id;
+  names = (ids) => ids.map(this.name).join(", ") || "no category";
+  parents = (category) => category.broader.map(this.get).filter(Boolean);
+  children = (id) => this.#children.get(id) ?? [];
 
   get isFlat() {
     return this.#children.size === 0;
   }
 
-  /** One line of broader categories, the broadest first. */
+  /** One line of ids from the top down to this one. */
   lineage(id) {
     const line = [];
-    for (let each = this.categories.get(id); each && !line.includes(each); ) {
-      line.unshift(each);
-      each = this.categories.get(each.broader.find((parent) => this.categories.has(parent)));
-    }
-    return line.slice(0, -1);
+    for (let each = id; this.get(each); each = this.#reachedFrom.get(each)) line.unshift(each);
+    return line;
   }
 
-  /** With the ids in `open` unfolded. A category is under each of its parents, unfolded only once. */
+  /** With the paths in `open` unfolded. */
   rows(open) {
     const rows = [];
-    const unfolded = new Set();
-    const add = (siblings, depth) => {
+    const add = (siblings, above) => {
       for (const category of siblings) {
-        const children = !unfolded.has(category) && this.#children.get(category.id);
-        const isOpen = children ? open.has(category.id) : undefined;
-        rows.push({ category, depth, isOpen });
-        if (!isOpen) continue;
-        unfolded.add(category);
-        add(children, depth + 1);
+        const ids = [...above, category.id];
+        const children = this.children(category.id).filter(({ id }) => !ids.includes(id));
+        const path = pathOf(ids);
+        const isOpen = children.length ? open.has(path) : undefined;
+        rows.push({ category, path, depth: above.length, isOpen });
+        if (isOpen) add(children, ids);
       }
     };
-    add(this.#roots, 0);
+    add(this.#roots, []);
     return rows;
   }
 
-  /** Those whose name or id has all the words, whatever the case and accents. Closest names first. */
-  search(query) {
+  /**
+   * Those with all the words, whatever the case and accents: in the name, closest first; then in the
+   * id, of which a URL's start counts only if one is typed; then in the text that `more` gives.
+   */
+  search(query, more) {
     const wanted = folded(query).trim();
     if (!wanted) return this.all;
-    this.#searched ??= this.all.map((each) => folded(`${each.label}\n${each.id}`));
+    this.#searched ??= this.all.map(({ label, id }) => [label, id].map((each) => folded(each.replace(URL_START, ""))));
     const words = wanted.split(/\s+/);
-    const ranks = [[], [], []];
-    this.#searched.forEach((text, at) => {
-      if (!words.every((word) => text.includes(word))) return;
-      ranks[text.startsWith(`${wanted}\n`) ? 0 : text.startsWith(wanted) ? 1 : 2].push(this.all[at]);
+    const hasAll = (text) => words.every((word) => text.includes(word));
+    const ranks = [[], [], [], [], [], []];
+    this.#searched.forEach(([name, id], at) => {
+      const category = this.all[at];
+      const rank = name === wanted ? 0 : name.startsWith(wanted) ? 1 : name.includes(` ${wanted}`) ? 2 : hasAll(name) ? 3
+        : hasAll(`${name}\n${wanted.includes("/") ? folded(category.id) : id}`) ? 4 : more && hasAll(folded(more(category))) ? 5 : -1;
+      ranks[rank]?.push(category);
     });
     return ranks.flat();
   }

@@ -1,59 +1,53 @@
 // A box that finds a category as its name is typed.
 
-import { fill, h } from "../dom.js";
-import { Hierarchy } from "./hierarchy.js";
+import { h } from "../dom.js";
 
 const MOST_OPTIONS = 8;
 
-export function categoryPicker(label, fetchCategories, onpick) {
-  let options = [];
-  let active = 0;
-  const input = h("input", {
-    role: "combobox", placeholder: `${label}…`, autocomplete: "off",
-    "aria-label": label, "aria-controls": "picker-options", "aria-expanded": false,
-  });
-  const list = h("ul.options", { id: "picker-options", role: "listbox", hidden: true });
+export const pickerState = () => ({ typed: "", active: 0, isOpen: false });
 
-  function draw(otherwise) {
-    const drawn = options.map((each, at) =>
-      h("li", { id: `option-${at}`, role: "option", "aria-selected": at === active, onclick: () => pick(at) },
-        h("bdi", {}, each.label), each.id !== each.label && h("small", {}, each.id)));
-    fill(list, drawn.length ? drawn : h("li.hint", {}, otherwise));
-    setOpen(Boolean(input.value.trim()));
-    input.setAttribute("aria-activedescendant", drawn.length ? `option-${active}` : "");
-  }
-
-  function setOpen(isOpen) {
-    list.hidden = !isOpen;
-    input.ariaExpanded = String(isOpen);
-  }
+/** `categories` is a reading. With `onnew`, the last option makes a category of what was typed. */
+export function categoryPicker(state, label, categories, onpick, { onnew, without = [] } = {}) {
+  const typed = state.typed.trim();
+  const isOpen = state.isOpen && Boolean(typed);
+  const hierarchy = categories.value;
+  const found = isOpen && hierarchy ? hierarchy.search(typed).filter(({ id }) => !without.includes(id)) : [];
+  const options = found.slice(0, MOST_OPTIONS).map((each) => ({
+    pick: () => onpick(each),
+    text: [h("bdi", {}, each.label),
+      h("small", {}, hierarchy.lineage(each.id).slice(0, -1).map(hierarchy.name).join(" › ") || (each.id !== each.label && each.id))],
+  }));
+  if (isOpen && hierarchy && onnew) options.push({ pick: () => onnew(typed), text: `New category “${typed}”…` });
+  const id = label.replaceAll(" ", "-");
 
   function pick(at) {
-    input.value = "";
-    setOpen(false);
-    onpick(options[at]);
+    Object.assign(state, pickerState());
+    return options[at]?.pick();
   }
 
-  input.oninput = async () => {
-    [options, active] = [[], 0];
-    draw("Loading…");
-    try {
-      options = Hierarchy.of(await fetchCategories()).search(input.value).slice(0, MOST_OPTIONS);
-      draw("No category matches.");
-    } catch (error) {
-      draw(error.message);
-    }
-  };
-  input.onkeydown = (event) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (event.key === "Escape") setOpen(false);
-    if (list.hidden || !options.length || !(step || event.key === "Enter")) return;
+  function onkeydown(event) {
+    const step = { ArrowDown: 1, ArrowUp: options.length - 1 }[event.key];
+    if (!isOpen || !(step !== undefined || event.key === "Enter" || event.key === "Escape")) return;
     event.preventDefault();
-    if (!step) return pick(active);
-    active = (active + step + options.length) % options.length;
-    draw();
-  };
-  input.onblur = () => setOpen(false);
-  list.onmousedown = (event) => event.preventDefault(); // Keeps the focus until the click arrives.
-  return h(".picker", {}, input, list);
+    event.stopPropagation();
+    if (event.key === "Escape") state.isOpen = false;
+    else if (options.length && event.key === "Enter") return pick(state.active);
+    else if (options.length) state.active = (state.active + step) % options.length;
+  }
+
+  return h(".picker", {},
+    h("input", {
+      role: "combobox", placeholder: `${label}…`, autocomplete: "off", value: state.typed, onkeydown,
+      oninput: (event) => Object.assign(state, { typed: event.target.value, active: 0, isOpen: true }),
+      onfocus: () => (state.isOpen = true), onblur: () => (state.isOpen = false),
+      "aria-label": label, "aria-controls": id, "aria-expanded": isOpen,
+      "aria-activedescendant": options.length ? `${id}-${state.active}` : undefined,
+    }),
+    // Pressing an option keeps the focus in the box until the click arrives.
+    isOpen && h("ul.options", { id, role: "listbox", ref: reveal, onmousedown: (event) => event.preventDefault() },
+      !found.length && h("li.hint", {}, hierarchy ? "No category matches." : (categories.error?.message ?? "Loading…")),
+      options.map(({ text }, at) =>
+        h("li", { id: `${id}-${at}`, role: "option", "aria-selected": at === state.active, onclick: () => pick(at) }, text))));
 }
+
+const reveal = (element) => void element?.scrollIntoView({ block: "nearest" });

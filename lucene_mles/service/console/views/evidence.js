@@ -1,56 +1,74 @@
 // Why one category was or was not assigned: the marked text, the words and the rules.
 
 import { h, sentence } from "../dom.js";
-import { link } from "../place.js";
+import { remembered } from "../state.js";
 
 const WORDS_SHOWN = 6;
-const MOST_CHARACTERS = 50_000;
+const MOST_CHARACTERS = 10_000; // Of a longer text, excerpts are shown.
+const EXCERPTS = 30;
+const CONTEXT = 120;
 const EFFECTS = {
   boost: ["Boosts", "good"], include: ["Assigns", "good"], lower: ["Lowers", "bad"],
   veto: ["Vetoes", "bad"], pass: ["Passes", ""],
 };
 
-export function evidence(text, why) {
+/** `verdict` is cross-validation's, where that was an error. */
+export const evidence = remembered((text, why, verdict, ruleLink) => {
   const greatest = why.words.reduce((most, word) => Math.max(most, Math.abs(word.contribution)), 0);
   const raising = why.words.filter((word) => word.contribution > 0);
   const lowering = why.words.filter((word) => word.contribution < 0).reverse();
   return [
     h("header", {},
       h("div", {},
-        h("h2", {}, "Why ", h("bdi", {}, why.label), why.assigned ? " is assigned" : " is not assigned"),
-        h("p.hint", {}, `${sentence(why.reason)}.`)),
-      h("a.button", { href: link({ view: "rules", category: why.id }) }, "Edit its rule")),
+        h("h2", {}, verdict ? [h("bdi", {}, why.label), ` was ${verdict} in cross-validation`]
+          : ["Why ", h("bdi", {}, why.label), why.assigned ? " is assigned" : " is not assigned"]),
+        h("p.hint", {}, verdict ? `Now that the model has learned the example, ${why.reason}.` : `${sentence(why.reason)}.`)),
+      h("a.button", { href: ruleLink }, "Edit its rule")),
     h("p.marked", { dir: "auto", tabIndex: 0 }, marked(text, why, greatest)),
     why.rules.length > 0 && h("section", {}, h("h3", {}, "Rule"), h("ul.findings", {}, why.rules.map(finding))),
     h(".pair", {}, words("Words for", "for", raising, greatest), words("Words against", "against", lowering, greatest)),
   ];
+});
+
+/** The whole text; or the stretches round the rule's matches and the strongest words. */
+function stretches(size, why) {
+  if (size <= MOST_CHARACTERS) return [[0, size]];
+  const strongest = why.words.toSorted((a, b) => Math.abs(b.contribution) - Math.abs(a.contribution));
+  const firsts = [...why.rules, ...strongest].flatMap(({ spans }) => spans.slice(0, 2)).slice(0, EXCERPTS);
+  const merged = [];
+  for (const [start, end] of [[0, 0], ...firsts].sort((a, b) => a[0] - b[0])) {
+    const [from, to] = [Math.max(0, start - CONTEXT), Math.min(size, end + CONTEXT, start + MOST_CHARACTERS)];
+    if (from <= merged.at(-1)?.[1]) merged.at(-1)[1] = Math.max(to, merged.at(-1)[1]);
+    else merged.push([from, to]);
+  }
+  return merged;
 }
 
 /** Spans count code points and may overlap, so each code point gets its own word and finding. */
 function marked(text, why, greatest) {
   const characters = Array.from(text);
-  const size = Math.min(characters.length, MOST_CHARACTERS);
   const [words, findings] = [why.words, why.rules].map((items) => {
-    const owners = new Array(size);
+    const owners = new Array(characters.length);
     for (const item of items.toReversed()) for (const [start, end] of item.spans) owners.fill(item, start, end);
     return owners;
   });
-  const pieces = [];
-  for (let start = 0, end = 1; start < size; end++) {
-    if (end < size && words[end] === words[start] && findings[end] === findings[start]) continue;
-    pieces.push(mark(characters.slice(start, end).join(""), words[start], findings[start], greatest));
-    start = end;
-  }
-  return [pieces, size < characters.length && " …"];
+  return stretches(characters.length, why).map(([from, to]) => {
+    const pieces = [];
+    for (let start = from, end = from + 1; start < to; end++) {
+      if (end < to && words[end] === words[start] && findings[end] === findings[start]) continue;
+      pieces.push(mark(characters.slice(start, end).join(""), words[start], findings[start], greatest));
+      start = end;
+    }
+    return [pieces, to < characters.length && h("span.gap", {}, "⋯")];
+  });
 }
 
 function mark(piece, word, found, greatest) {
   if (!word && !found) return piece;
   const title = [word && signed(word.contribution), found && `${found.key}: ${found.term}`].filter(Boolean).join(" · ");
   const tone = word ? (word.contribution > 0 ? "for" : "against") : "";
-  const element = h(`mark.${tone}.${found ? `ruled.${EFFECTS[found.effect][1]}` : ""}`, { title }, piece);
-  element.style.setProperty("--weight", word ? Math.abs(word.contribution) / greatest : 0);
-  return element;
+  const style = { "--weight": String(word ? Math.abs(word.contribution) / greatest : 0) };
+  return h(`mark.${tone}.${found ? `ruled.${EFFECTS[found.effect][1]}` : ""}`, { title, style }, piece);
 }
 
 const signed = (amount) => `${amount > 0 ? "+" : "−"}${Math.abs(amount).toFixed(Math.abs(amount) < 0.01 ? 3 : 2)}`;

@@ -1,110 +1,96 @@
-// One category's rule: its draft, the preview, saving, undoing, and other people's changes.
+// One category's rule: its draft, saving, undoing, and other people's changes.
 
-import { button, debounced, fill, h } from "../dom.js";
-import { Panel, notice } from "../parts/panel.js";
-import { toast } from "../parts/toast.js";
-import { editing, unlock } from "../parts/unlock.js";
+import { button, h } from "../dom.js";
+import { tell } from "../parts/messages.js";
+import { editButton, editing } from "../parts/unlock.js";
+import { server } from "../server.js";
+import { discard, draftOf, isSameRule, isUnsaved, rebase, retype, ruleOf, ruleText, slipIn } from "./rule-drafts.js";
 import { preview, suggestions } from "./rule-effects.js";
-import { isSameRule, ruleForm, ruleText } from "./rule-form.js";
+import { ruleForm } from "./rule-form.js";
 
-export function ruleEditor(model, category) {
-  let base = null; // The stored rule that the draft started from, which a save expects to find.
-  let stored = null; // The stored rule as last read.
-  let method;
-  const history = []; // Of saves: [the rule before, the rule after].
+const brief = (message, category) => message.replace(`The rule, [${category}] `, "");
 
-  const updateSoon = debounced(update, 300);
-  const form = ruleForm(() => updateSoon(updateControls()));
-  const title = h("div");
-  const state = h("span.hint");
-  const conflict = h("div");
-  const undoButton = button("Undo save", () => editing(undo));
-  const discardButton = button("Discard", () => restart(stored));
-  const saveButton = button("Save", () => editing(save), "primary");
-  const effects = new Panel();
-  const offered = new Panel();
-  const element = h(".editor", { onkeydown },
-    h("section.card", { "aria-label": "Rule" },
-      h("header", {}, title, state), conflict, form.element,
-      h("footer.actions", {}, undoButton, discardButton, saveButton)),
-    h(".stack", {},
-      h("section.card", { "aria-label": "Suggestions" },
-        h("header", {}, h("h2", {}, "Suggested terms"), button("Suggest", suggest)), offered.element),
-      h("section.card", { "aria-label": "Preview" }, h("h2", {}, "Preview"), effects.element)));
+/** `reading` is of all the rules. */
+export function ruleEditor(at, title, reading) {
+  const { model, category } = at;
+  const { rules, lists } = reading.value;
+  const stored = rules.get(category) ?? null;
+  const draft = draftOf(model, category, stored, reading.isFresh);
+  const [rule, isChanged] = [ruleOf(draft), isUnsaved(draft)];
+  const isOvertaken = !isSameRule(draft.saw, stored);
+  const canSave = isChanged && !isOvertaken && !server.isReadOnly;
+  const problems = problemsOf(at, rule);
 
-  const isChanged = () => !isSameRule(form.read(), base);
-
-  function onkeydown(event) {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) saveButton.click();
+  async function put(wanted, expected) {
+    const saved = (await model.edit("PUT", "rule", { category, rule: wanted, expected })).rule;
+    model.confirm("rules", (value) => ({ ...value, rules: new Map(value.rules).set(category, saved) }));
+    return (draft.saw = saved);
   }
-
-  function restart(rule) {
-    form.write((base = stored = rule));
-    update();
-  }
-
-  function updateControls() {
-    const isInConflict = !isSameRule(base, stored);
-    state.textContent = isChanged() ? "Not saved" : base ? "Saved" : "No rule yet";
-    discardButton.disabled = !isChanged();
-    saveButton.disabled = !isChanged() || isInConflict;
-    undoButton.disabled = !history.length || isChanged();
-    fill(conflict, isInConflict && h(".message.warning", { role: "alert" },
-      h("strong", {}, "Someone else has changed this rule."), " It is now:",
-      h("pre", {}, ruleText(stored)),
-      h(".actions", {}, button("Use theirs", () => restart(stored)), button("Keep my draft", () => update((base = stored))))));
-  }
-
-  function update() {
-    updateControls();
-    const rule = form.read();
-    if (!isChanged()) {
-      return effects.show(notice("Nothing to preview", "Change the rule to see which examples it would fix and break."));
-    }
-    effects.load([rule, method, model.version], () => model.post("rule/preview", { category, rule, method }), preview);
-  }
-
-  const put = async (rule, expected) => (await model.edit("PUT", "rule", { category, rule, expected })).rule;
 
   async function save() {
-    const [before, draft] = [base, form.read()];
-    const saved = await put(draft, before);
-    history.push([before, saved]);
-    base = stored = saved;
-    if (isSameRule(form.read(), draft)) form.write(saved); // Unless the user has typed on.
-    toast(saved ? "Rule saved. It is in force now." : "Rule removed.");
+    const [before, sent, wanted] = [draft.saw, { ...draft.typed }, ruleOf(draft)];
+    const [error] = slipIn(wanted) ? [slipIn(wanted)] : (await model.request("POST", "rule/check", { category, rule: wanted })).errors;
+    if (error) throw new Error(`Not saved. ${brief(error, category)}`);
+    const saved = await put(wanted, before);
+    draft.saves.push(before);
+    for (const key in sent) if (draft.typed[key] === sent[key]) delete draft.typed[key]; // Unless the user has typed on.
+    tell(saved ? "Rule saved. It is in force now." : "Rule removed.");
+  }
+
+  async function remove() {
+    const before = draft.saw;
+    await put(null, before);
+    draft.saves.push(before);
+    draft.typed = {};
+    tell("Rule removed. Undo save brings it back.");
   }
 
   async function undo() {
-    restart(await put(...history.at(-1)));
-    history.pop();
-    toast("The earlier rule is back.");
+    await put(draft.saves.at(-1), draft.saw);
+    draft.saves.pop();
+    draft.typed = {};
+    tell("The earlier rule is back.");
   }
 
-  async function suggest() {
-    if (!(await unlock())) return;
-    offered.load([method, model.version], () => model.get("rule/suggestions", { category, method }),
-      (answer) => suggestions(answer.suggestions, accept));
+  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && canSave && editing(save);
+  const state = isChanged ? "Not saved" : isOvertaken ? "No longer in force" : stored ? "Saved" : "No rule yet";
+  return h(".editor", { key: category, onkeydown },
+    h("section.card", { "aria-label": "Rule" },
+      h("header", {}, title, h("span.hint", {}, state)),
+      isOvertaken && conflict(draft, stored),
+      ruleForm(draft, lists),
+      h("footer", {},
+        h(".problems", {},
+          problems.errors.map((message) => h("p.message.bad", { role: "alert" }, brief(message, category))),
+          problems.warnings.map((message) => h("p.message.warning", {}, brief(message, category)))),
+        h(".actions", {},
+          editButton("Remove", () => editing(remove), { disabled: !stored || isOvertaken || isChanged }),
+          editButton("Undo save", () => editing(undo), { disabled: !draft.saves.length || isOvertaken || isChanged }),
+          h("span.hint"),
+          editButton("Discard", () => (isOvertaken ? discard(draft) : (draft.typed = {})), { disabled: !isChanged }),
+          editButton("Save", () => editing(save), { kind: "primary", disabled: !canSave })))),
+    h(".stack", {}, suggestions(at, draft), preview(at, rule, isChanged, problems.errors.length > 0)));
+}
+
+/** Of the rule in the form, saved or not. */
+function problemsOf({ model, category }, rule) {
+  const none = { errors: [], warnings: [] };
+  if (slipIn(rule)) return { ...none, errors: [slipIn(rule)] };
+  if (!rule || !server.user) return none;
+  const { value, error } = model.read("check", { about: [category], inputs: [JSON.stringify(rule)], delay: 300 }, (ask) =>
+    ask("POST", "rule/check", { category, rule }));
+  return value ?? { ...none, errors: error?.status === 422 ? [error.message] : [] };
+}
+
+function conflict(draft, stored) {
+  function restore() {
+    retype(draft, draft.saw);
+    Object.assign(draft, { saw: stored, saves: [] });
   }
-
-  function accept(pairs) {
-    const rule = form.read() ?? {};
-    for (const [key, term] of pairs) rule[key] = [...new Set([...(rule[key] ?? []), term])];
-    form.write(rule);
-    update();
-  }
-
-  offered.show(h("p.hint", {}, "Look for words that tell this category's errors from its right answers."));
-
-  return {
-    element,
-    isChanged,
-    show(heading, rule, lists, chosenMethod) {
-      [stored, method] = [rule, chosenMethod];
-      fill(title, heading);
-      form.nameLists(lists);
-      if (!isSameRule(base, rule) && (!isChanged() || isSameRule(form.read(), rule))) restart(rule);
-      else update();
-    },
-  };
+  return h(".message.warning", { role: "alert" },
+    h("strong", {}, "This rule has been changed elsewhere."), " It is now:",
+    h("pre", {}, ruleText(stored)),
+    h(".actions", {}, button("Use theirs", () => discard(draft)),
+      isUnsaved(draft) ? button("Keep my draft", () => rebase(draft, stored), { title: "Your changes, on top of theirs" })
+        : button("Bring mine back", restore, { title: "As a draft" })));
 }
