@@ -1,16 +1,15 @@
 """Learning, reading and forgetting training examples."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Literal
 
 import msgspec
 
 from lucene_mles.core.documents import Document, clean_id, well_formed
-from lucene_mles.core.options import checked_options
 from lucene_mles.errors import ConflictError, NotFoundError
+from lucene_mles.model import teaching
 from lucene_mles.model.commit import Commit
-from lucene_mles.model.explanation import explain
-from lucene_mles.model.predictor import Predictor
 from lucene_mles.service import limits
 from lucene_mles.service.api.records import MODEL, ByMethod, Committed, Strict
 from lucene_mles.service.operations import Operations
@@ -48,29 +47,24 @@ class Taught(Example):
 
 
 class Lesson(Strict):
-    """Without `new_categories`, a label that the model lacks is refused."""
+    """Without `new_categories`, a label that the model lacks is refused.
+
+    Many documents without a label are refused as unfinished, unless `no_label` is "nowhere".
+    """
 
     documents: list[Taught]
     new_categories: bool = True
+    no_label: Literal["auto", "nowhere"] = "auto"
 
 
-class Unheld(msgspec.Struct):
-    """A category that is `assigned` to the example though it was not taught, or the reverse."""
+class Learned(teaching.Lesson, frozen=True):
+    """`replaced` are those of `ids` that the model already had.
 
-    id: str
-    category: str
-    label: str
-    assigned: bool
-    reason: str
-
-
-class Learned(msgspec.Struct):
-    """`replaced` are those of `ids` that the model already had."""
+    `unheld` are the labels that a corrected text still does not get, or still gets wrongly.
+    `contradicted` are other examples with the same text as one of these and other labels.
+    """
 
     version: str
-    ids: list[str]
-    replaced: list[str]
-    unheld: list[Unheld]
 
 
 class Forgetting(Strict):
@@ -111,19 +105,15 @@ def learn(model: ServedModel, user: str, body: Lesson) -> Learned:
     """Add examples in one commit. A known id is replaced, and a new label becomes a category."""
     limits.BATCH.check(len(body.documents), "The batch")
     documents = [each.document() for each in body.documents]
-    ids = [each.id for each in documents]
     with model.editing(user) as editable:
-        _require_expected(
-            editable.commit, zip(ids, (e.expected for e in body.documents), strict=True)
-        )
-        for document in () if body.new_categories else documents:
-            for label in document.labels:
-                editable.commit.taxonomy.number(label)
-        known = editable.commit.examples.slots
-        editable.learn([_in_parts(each, editable.commit) for each in documents])
-    current = model.current
-    unheld = _unheld(current.predictor, ids[0]) if len(ids) == 1 else []
-    return Learned(current.version, ids, [id for id in ids if id in known], unheld)
+        commit = editable.commit
+        expected = {new.id: e.expected for new, e in zip(documents, body.documents, strict=True)}
+        _require_expected(commit, expected)
+        if not body.new_categories:
+            for label in {label for each in documents for label in each.labels}:
+                commit.taxonomy.number(label)
+        lesson = editable.learn([_in_parts(e, commit) for e in documents], no_label=body.no_label)
+    return Learned(**msgspec.structs.asdict(lesson), version=model.current.version)
 
 
 @operations("POST", "/forget", lane="edit")
@@ -131,7 +121,7 @@ def forget(model: ServedModel, user: str, body: Forgetting) -> Committed:
     """Remove examples: all of them, or none if one is unknown."""
     limits.BATCH.check(len(body.ids), "The batch")
     with model.editing(user) as editable:
-        _require_expected(editable.commit, body.expected.items())
+        _require_expected(editable.commit, body.expected)
         editable.forget(body.ids)
     return Committed(model.current.version)
 
@@ -141,7 +131,7 @@ def unlearn(model: ServedModel, user: str, body: Forgetting) -> Committed:
     """Remove examples as `/forget` does, but leave them in the history."""
     limits.BATCH.check(len(body.ids), "The batch")
     with model.editing(user) as editable:
-        _require_expected(editable.commit, body.expected.items())
+        _require_expected(editable.commit, body.expected)
         editable.forget(body.ids)
     return Committed(model.current.version)
 
@@ -170,13 +160,6 @@ def find_example(model: ServedModel, body: Sought) -> Found:
     return Found(document, _stored(commit, new.id))
 
 
-def _unheld(predictor: Predictor, id: str) -> list[Unheld]:
-    document, options = predictor.commit.document(_slot(predictor.commit, id)), checked_options()
-    wrong = {hit.id for hit in predictor.classify([document], options)[0]} ^ set(document.labels)
-    reasons = (explain(predictor, document, options, category)[0] for category in sorted(wrong))
-    return [Unheld(id, why.id, why.label, why.assigned, why.reason) for why in reasons]
-
-
 def _slot(commit: Commit, id: str) -> int:
     if (slot := commit.examples.slots.get(clean_id(id))) is None:
         raise NotFoundError(f'The model has no example "{clean_id(id)}".')
@@ -191,9 +174,9 @@ def _stored(commit: Commit, id: str) -> Stored | None:
 
 
 def _require_expected(
-    commit: Commit, pairs: Iterable[tuple[str, Stored | msgspec.UnsetType | None]]
+    commit: Commit, by_id: Mapping[str, Stored | msgspec.UnsetType | None]
 ) -> None:
-    for id, expected in pairs:
+    for id, expected in by_id.items():
         if expected is msgspec.UNSET:
             continue
         wanted = expected and Stored(well_formed(expected.text), sorted(expected.labels))

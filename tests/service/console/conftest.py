@@ -102,7 +102,7 @@ def browser():
 def expect(browser):
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=int(os.environ.get("T", 30_000)))
     return expect
 
 
@@ -120,6 +120,7 @@ def visit(browser, serve):
         viewport = {"width": size[0], "height": size[1]}
         pages.append(page := browser.new_page(viewport=viewport, **UNEMULATED))
         page.route(lambda url: not url.startswith(site.url), lambda r: faults.append(r.request.url))
+        page.set_default_timeout(int(os.environ.get("T", 30_000)))
         page.on("pageerror", faults.append)
         page.on("dialog", on_dialog)
         page.on("console", lambda e: "Security Policy" in e.text and faults.append(e.text))

@@ -141,7 +141,7 @@ def test_in_the_report_a_pair_leads_to_its_documents_on_a_narrow_screen(
     assert page.locator(".scroll").evaluate_all(
         "all => all.every(e => e.scrollWidth <= e.clientWidth)"
     )
-    expect(page.locator(".pair")).to_be_hidden()
-    page.locator("#confusions td a").click()
-    expect(page.locator(".pair")).to_be_visible()
-    expect(page.locator(".pair")).to_contain_text(f"tanker-1 {TANKER}")
+    expect(page.locator("#pair-1")).to_be_hidden()
+    page.locator("#confusions td a").first.click()
+    expect(page.locator("#pair-1")).to_be_visible()
+    expect(page.locator("#pair-1")).to_contain_text(f"tanker-1 {TANKER}")

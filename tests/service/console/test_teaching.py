@@ -2,8 +2,8 @@ import re
 
 from lucene_mles.cli.demo import MISLEADING
 
-HARVEST = "Dry weather has cut the wheat harvest, and farmers expect higher grain prices."
-TANKER = "A tanker carrying crude oil ran aground outside the port."
+HARVEST = "Farmers expect a smaller wheat and barley harvest."
+CRUDE = "Crude prices rose at the refinery as gas output fell."
 
 
 def correct(user):
@@ -18,14 +18,14 @@ def test_a_text_pasted_while_a_lesson_is_saved_is_another_example(site, visit, e
     correct(user)
     release = user.hold("**/learn")
     user.press("Teach")
-    user.text.fill(TANKER)
+    user.text.fill(CRUDE)
     release()
     expect(user.status).to_contain_text("as farming")
     expect(user.tick("energy")).to_be_checked()
     expect(user.page.locator(".source")).to_have_count(0)
     user.press("Teach")
-    expect(user.status).to_contain_text("Learned as energy.")
-    assert [user.stored(each)["labels"] for each in (MISLEADING, TANKER)] == [
+    expect(user.status).to_contain_text("Learned as energy")
+    assert [user.stored(each)["labels"] for each in (MISLEADING, CRUDE)] == [
         ["farming"],
         ["energy"],
     ]
@@ -33,10 +33,10 @@ def test_a_text_pasted_while_a_lesson_is_saved_is_another_example(site, visit, e
 
 def test_nothing_is_taught_until_the_text_on_screen_has_its_answer(site, visit, expect):
     user = visit(site)
-    user.text.fill(TANKER)
+    user.text.fill(CRUDE)
     expect(user.button("Teach")).to_be_enabled()
     release = user.hold("**/explain")
-    user.text.fill(f"{TANKER} Again.")
+    user.text.fill(f"{CRUDE} Again.")
     expect(user.button("Teach")).to_be_disabled()
     user.text.press("Control+Enter")
     release()
@@ -49,8 +49,8 @@ def test_nothing_is_taught_until_the_text_on_screen_has_its_answer(site, visit, 
     mend()
     user.press("Try again")
     user.press("Teach")
-    expect(user.status).to_contain_text("Learned as farming.")
-    assert (user.stored(TANKER), user.stored(HARVEST)["labels"]) == (None, ["farming"])
+    expect(user.status).to_contain_text("Learned as farming")
+    assert (user.stored(CRUDE), user.stored(HARVEST)["labels"]) == (None, ["farming"])
 
 
 def test_ticks_outlive_a_keystroke_and_a_reload_but_not_another_text(site, visit, expect):
@@ -62,14 +62,14 @@ def test_ticks_outlive_a_keystroke_and_a_reload_but_not_another_text(site, visit
     expect(user.text).to_have_value(re.compile("!"))
     expect(user.tick("farming")).to_be_checked()
     expect(user.tick("energy")).not_to_be_checked()
-    user.text.fill(TANKER)
+    user.text.fill(CRUDE)
     expect(user.status).to_contain_text("ticks for the last one were dropped")
     expect(user.tick("energy")).to_be_checked()
 
 
 def test_looking_a_category_up_does_not_tick_it(site, visit, expect):
     user = visit(site)
-    user.text.fill(TANKER)
+    user.text.fill(CRUDE)
     user.pick("Look up another category", "farm", "farming")
     expect(user.region("Evidence")).to_contain_text("Why farming is not assigned")
     expect(user.tick("farming")).not_to_be_checked()
@@ -149,15 +149,15 @@ def test_a_missing_category_is_added_from_try(site, visit, expect):
 
 def test_evidence_far_into_a_long_text_is_shown_in_excerpts(site, visit, expect):
     user = visit(site)
-    user.text.fill("🫒𠮷 " + "zzz qqq " * 8_000 + TANKER)
-    expect(user.region("Evidence").locator("mark.for", has_text="crude")).to_have_text("crude")
+    user.text.fill("🫒𠮷 " + "zzz qqq " * 8_000 + CRUDE)
+    expect(user.region("Evidence").locator("mark.for", has_text="crude")).to_have_text("Crude")
     assert len(user.page.locator(".marked").inner_text()) < 2_000
 
 
 def test_a_score_never_looks_equal_to_a_threshold_that_it_misses(site, visit, expect):
-    answer = site.anyone.post("/explain", json={"text": TANKER}).json()
+    answer = site.anyone.post("/explain", json={"text": CRUDE}).json()
     answer["explanations"][0] |= {"score": 0.4998, "threshold": 0.5, "assigned": False}
     user = visit(site)
     user.page.route("**/explain", lambda route: route.fulfill(json=answer))
-    user.text.fill(TANKER)
+    user.text.fill(CRUDE)
     expect(user.hit("energy")).to_contain_text("0.4998 / 0.5000")

@@ -72,9 +72,8 @@ export function tryView(at) {
     const sent = marks.ticks;
     return editing(async () => {
       marks.isTaught = true;
-      const names = right.map((each) => each.label).join(", ") || "no category";
       const onundone = () => (marks.saw = null);
-      await teach(model, { document, text, stored }, names, onundone).catch((error) => {
+      await teach(model, { document, text, stored }, nameOf, onundone).catch((error) => {
         marks.isTaught = false;
         throw error;
       });
@@ -92,7 +91,8 @@ export function tryView(at) {
   });
   const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && canTeach && onteach();
   const selected = rows.find((each) => each.id === marks.selected) ?? rows[0];
-  const names = (ids) => ids.map((id) => rows.find((each) => each.id === id)?.label ?? categories().value?.name(id) ?? id).join(", ") || "no category";
+  const nameOf = (id) => rows.find((each) => each.id === id)?.label ?? categories().value?.name(id) ?? id;
+  const names = (ids) => ids.map(nameOf).join(", ") || "no category";
   const verdict = (id) => given && given.includes(id) !== stored.labels.includes(id) && (given.includes(id) ? "wrongly assigned" : "missed");
 
   return h(".view.try", { onkeydown },
