@@ -5,7 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lucene_mles.cli.parameters import Corpora, Encoding, Model, Reading, open_model, with_reading
+from lucene_mles.cli.parameters import (
+    Corpora,
+    Encoding,
+    LabelReading,
+    Model,
+    open_model,
+    with_reading,
+)
 from lucene_mles.cli.summary import report_lesson
 from lucene_mles.cli.terminal import counted, progress_shown, say
 from lucene_mles.core.documents import clean_id
@@ -13,7 +20,7 @@ from lucene_mles.core.documents import clean_id
 
 @with_reading
 def learn(
-    reading: Reading,
+    reading: LabelReading,
     model: Model,
     corpora: Corpora,
     no_label: Annotated[
@@ -38,7 +45,7 @@ def forget(
 
 def vocab(
     model: Model,
-    file: Annotated[Path, Argument(metavar="FILE", help="SKOS, TSV or Annif's CSV.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="SKOS, a table, or paths.")],
     encoding: Encoding = "utf-8",
 ) -> None:
     """Load a vocabulary, or a new edition of it; the training is kept."""
