@@ -36,7 +36,7 @@ function page() {
         h("a", { href: link({ view: each, example: "" }), "aria-current": each === name ? "page" : undefined }, text))),
       choice("Model", [...(server.models?.keys() ?? [])], model?.name, (chosen) => go({ model: chosen, category: "", example: "" })),
       choice("Method", methods, method, (chosen) => go({ method: chosen })),
-      server.user ? button("Lock", lock, { title: `Unlocked as ${server.user}` }) : button("Unlock", unlock)),
+      server.user ? button("Lock", lock) : button("Unlock", unlock)),
     server.isOffline && h("p.offline", { role: "alert" }, "The server does not answer. Trying again…"),
     h("main", { key: `${name} ${wanted.model}` },
       model ? view({ ...wanted, model, method }) : server.models && unserved(wanted.model)),

@@ -13,7 +13,7 @@ export function tell(text, { undo, tone = "" } = {}) {
 }
 
 export function statusBar() {
-  const idle = server.isReadOnly ? "This server is read-only." : server.user ? "" : "Editing is locked.";
+  const idle = server.isReadOnly ? "This server is read-only." : server.user ? `Unlocked as “${server.user}”.` : "Editing is locked.";
   return h(`footer.status.${message?.tone ?? ""}`, {},
     h("p", { role: "status" }, server.isEditing ? "Saving…" : message ? message.text : h("span.hint", {}, idle)),
     message?.undo && button("Undo", message.undo, { disabled: server.isEditing }),
