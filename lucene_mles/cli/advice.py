@@ -6,6 +6,10 @@ _COMMANDS = {
     "Categorizer.train": "train",
     "learn": "learn",
     "refit": "refit",
+    "log": "log",
+    "export_sources": "export",
+    "rollback": "rollback",
+    "promote": "promote",
     "tag_index": "tag",
     "opensearch.tag_index": "opensearch tag",
 }

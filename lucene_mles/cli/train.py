@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from lucene_mles.cli.history import say_dropped
 from lucene_mles.cli.parameters import (
     Config,
     FirstRules,
@@ -53,6 +54,9 @@ def train(
         str,
         Option(metavar="|".join(NO_LABEL_MEANINGS), help="What a document without a label is."),
     ] = "auto",
+    sources: Annotated[
+        Path | None, Option(metavar="DIR", help="Build the model that `mles export` wrote there.")
+    ] = None,
     overwrite: Overwrite = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show how the input is understood, and write nothing.")
@@ -64,6 +68,17 @@ def train(
     from lucene_mles.readers.categories import Categories
     from lucene_mles.readers.vocabularies import read_vocabulary
 
+    if sources:
+        if corpora or index or language or config != "default" or rules or vocab or links_file:
+            raise InputError("--sources holds the examples and all settings. Make changes there.")
+        with progress_shown() as progress:
+            trained = Categorizer.from_sources(
+                model, sources, overwrite=overwrite, progress=progress
+            )
+        with trained:
+            summarise(trained, None)
+        say_dropped(trained)
+        return
     if not corpora and not index and not vocab:
         raise InputError("Give a corpus to train on, an --index, or a vocabulary with --vocab.")
     if labels and not index:
@@ -113,6 +128,7 @@ def train(
         )
     with trained:
         summarise(trained, links)
+    say_dropped(trained)
 
 
 @with_reading

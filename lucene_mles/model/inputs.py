@@ -17,15 +17,17 @@ from lucene_mles.readers.categories import Categories
 from lucene_mles.readers.corpus import read_corpus
 from lucene_mles.readers.fields import Columns
 from lucene_mles.readers.vocabularies import read_vocabulary
-from lucene_mles.rules.files import read_rules
+from lucene_mles.rules.files import RulesFile, read_rules
 from lucene_mles.rules.rule_set import RuleSet
 
 Location = str | os.PathLike[str]
 Corpus = Location | Iterable[Document | AnalysedBatch]
-RuleSource = RuleSet | Location
+RuleSource = RuleSet | RulesFile | Location
 
 
-def documents_of(corpus: Corpus, target: Commit | Vocabulary, check: bool = True) -> Iterable[Any]:
+def documents_of(
+    corpus: Corpus, target: Commit | Vocabulary, check: bool = True, need_labels: bool = True
+) -> Iterable[Any]:
     """With the target's ids in place of names. `check` refuses a file's misread labels."""
     if isinstance(target, Vocabulary):
         categories, columns = Categories(target), Columns()
@@ -33,7 +35,7 @@ def documents_of(corpus: Corpus, target: Commit | Vocabulary, check: bool = True
         categories = Categories(target.vocabulary, target.categories)
         columns = Columns(fields=target.examples.fields)
     if isinstance(corpus, str | os.PathLike):
-        corpus = read_corpus(corpus, columns=columns, need_labels=True)
+        corpus = read_corpus(corpus, columns=columns, need_labels=need_labels)
     return categories.applied([corpus] if isinstance(corpus, Document) else corpus, check)
 
 
@@ -41,6 +43,8 @@ def rules_of(rules: RuleSource | None) -> tuple[RuleSet, str]:
     """With the name to use for them in messages."""
     if rules is None or isinstance(rules, RuleSet):
         return rules or RuleSet(), "The rules"
+    if isinstance(rules, RulesFile):
+        return rules.rules, rules.name
     return read_rules(rules), os.fspath(rules)
 
 
