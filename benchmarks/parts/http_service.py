@@ -85,6 +85,27 @@ def run() -> Iterator[Figure]:
         yield Figure("while editing: requests/s", edited.rate)
         yield Figure(f"while editing: p99 ms at {CONNECTIONS} connections", edited.p99, at_most=50)
         yield Figure("while editing: failed requests", edited.failed, at_most=0)
+    yield from replicas()
+
+
+def replicas() -> Iterator[Figure]:
+    """What one server costs once it has answered 1,000 texts, with and without cached kernels."""
+    with tempfile.TemporaryDirectory() as cache:
+        runs = [("empty", CORPUS), *(("warm", each) for each in ("banking77", CORPUS, "tibkat"))]
+        for state, corpus in runs:
+            texts = [{"text": each.text} for each in harness.documents(corpus, "test")[:1000]]
+            with serve(corpus, NUMBA_CACHE_DIR=cache) as address:
+                seconds = process_metric(address, "cpu_seconds_total")
+                path = f"/api/models/{corpus}/classify"
+                load(address, [post_json(path, each) for each in texts], seconds=1)
+                size = process_metric(address, "resident_memory_bytes") / 1e6
+            yield Figure(f"replica, {corpus}, {state} kernel cache: CPU seconds to start", seconds)
+            yield Figure(f"replica, {corpus}, {state} kernel cache: resident MB", size)
+
+
+def process_metric(address: str, name: str) -> float:
+    page = httpx.get(f"{address}/metrics", trust_env=False).text
+    return float(re.search(rf"^process_{name} (\S+)", page, re.MULTILINE)[1])
 
 
 def compared(
@@ -101,12 +122,12 @@ def compared(
 
 
 @contextmanager
-def serve() -> Iterator[str]:
+def serve(corpus: str = CORPUS, **settings: str) -> Iterator[str]:
     """A copy of the model, served by the real command."""
     with tempfile.TemporaryDirectory() as scratch:
-        model = shutil.copytree(harness.model_path(CORPUS), Path(scratch) / CORPUS)
+        model = shutil.copytree(harness.model_path(corpus), Path(scratch) / corpus)
         command = [sys.executable, "-m", "lucene_mles", "serve", model, "--port", "0"]
-        environment = os.environ | {"MLES_TOKEN": TOKEN}
+        environment = os.environ | {"MLES_TOKEN": TOKEN, **settings}
         with subprocess.Popen(
             command, stderr=subprocess.PIPE, text=True, env=environment
         ) as server:
@@ -114,6 +135,8 @@ def serve() -> Iterator[str]:
                 address = re.search(r"http://[\d.]+:\d+", said := server.stderr.readline())
                 if not address:
                     raise RuntimeError(f"The server did not start: {said}")
+                # Each edit is logged, and a full pipe would stop the server.
+                threading.Thread(target=server.stderr.read, daemon=True).start()
                 httpx.get(f"{address[0]}/health", trust_env=False).raise_for_status()
                 yield address[0]
             finally:

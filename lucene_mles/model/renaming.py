@@ -42,7 +42,7 @@ def move_category(model: Commit, id: str, broader: Iterable[str]) -> Commit:
 
 def _concept(model: Commit, id: str) -> Concept:
     id = model.categories[model.taxonomy.number(id)]
-    return model.vocabulary.concepts.get(id, Concept(id))
+    return model.vocabulary.concepts.get(id, Concept(id, is_own=True))
 
 
 def _with_concept(model: Commit, concept: Concept) -> Commit:

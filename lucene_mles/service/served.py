@@ -10,7 +10,7 @@ from pathlib import Path
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.documents import Text
 from lucene_mles.core.options import Options, checked_options
-from lucene_mles.errors import ConflictError
+from lucene_mles.errors import ConflictError, InputError
 from lucene_mles.model import overview
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Results
@@ -79,13 +79,19 @@ class ServedModel:
     def editing(self, author: str) -> Iterator[Categorizer]:
         """One commit, which every request after the block will see."""
         try:
-            with self.categorizer.transaction():
+            with self.by_name(), self.categorizer.transaction(author=author):
                 yield self.categorizer
-        except ConflictError as error:
-            message = str(error).replace(str(self.categorizer.path.absolute()), self.name)
-            raise ConflictError(message) from error
         finally:
             self.refresh()
+
+    @contextmanager
+    def by_name(self) -> Iterator[None]:
+        """Errors that a client is shown name the model, and not the server's directory."""
+        try:
+            yield
+        except (ConflictError, InputError) as error:
+            message = str(error).replace(str(self.categorizer.path.absolute()), self.name)
+            raise type(error)(message) from error
 
     def _load(self, uses: set[tuple[str, bool]]) -> ServedCommit:
         current = ServedCommit(self.categorizer.predictor, self.categorizer.path, self.drift)

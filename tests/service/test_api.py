@@ -172,6 +172,16 @@ def test_an_example_edited_as_one_text_keeps_its_title(site, text, title, conten
     assert found["stored"] == {"text": "Head\nBody", "labels": []}
 
 
+def test_a_version_that_is_not_there_is_refused_without_the_servers_path(site):
+    version = {"version": "00000000"}
+    for refused in (
+        site.editor.get("/diff", params=version),
+        site.editor.post("/rollback", json=version),
+    ):
+        assert refused.status_code == 404
+        assert refused.json()["detail"].startswith("news has no version")
+
+
 def test_several_models_answer_by_name_and_ids_may_be_uris(serve, thesaurus_model, news_model):
     site = serve(thesaurus_model, news_model)
     listed = ok(site.anyone.get(f"{site.url}/api/models"))["models"]

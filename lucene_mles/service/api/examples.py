@@ -118,7 +118,7 @@ def learn(model: ServedModel, user: str, body: Lesson) -> Learned:
 
 @operations("POST", "/forget", lane="edit")
 def forget(model: ServedModel, user: str, body: Forgetting) -> Committed:
-    """Remove examples: all of them, or none if one is unknown."""
+    """Erase examples, with the versions that hold them: all, or none if one is unknown."""
     limits.BATCH.check(len(body.ids), "The batch")
     with model.editing(user) as editable:
         _require_expected(editable.commit, body.expected)
@@ -128,11 +128,11 @@ def forget(model: ServedModel, user: str, body: Forgetting) -> Committed:
 
 @operations("POST", "/unlearn", lane="edit")
 def unlearn(model: ServedModel, user: str, body: Forgetting) -> Committed:
-    """Remove examples as `/forget` does, but leave them in the history."""
+    """Remove examples as an edit that can be rolled back."""
     limits.BATCH.check(len(body.ids), "The batch")
     with model.editing(user) as editable:
         _require_expected(editable.commit, body.expected)
-        editable.forget(body.ids)
+        editable.unlearn(body.ids)
     return Committed(model.current.version)
 
 

@@ -10,6 +10,7 @@ import { adoptToken, lock, look, server } from "./server.js";
 import { drawWith, redraw } from "./state.js";
 import { render } from "./vendor/preact.js";
 import { categoriesView } from "./views/categories.js";
+import { historyView } from "./views/history.js";
 import { rulesView } from "./views/rules.js";
 import { tryView } from "./views/try.js";
 
@@ -17,6 +18,7 @@ const VIEWS = new Map([
   ["try", ["Try", tryView]],
   ["categories", ["Categories", categoriesView]],
   ["rules", ["Rules", rulesView]],
+  ["history", ["History", historyView]],
 ]);
 const MILLISECONDS_BETWEEN_LOOKS = 3000;
 
@@ -33,8 +35,8 @@ function page() {
     h("header.top", {},
       h("span.brand", {}, h("img", { src: "console/icon.svg", alt: "", width: 24, height: 24 }), "lucene-mles"),
       h("nav", { "aria-label": "Views" }, [...VIEWS].map(([each, [text]]) =>
-        h("a", { href: link({ view: each, example: "" }), "aria-current": each === name ? "page" : undefined }, text))),
-      choice("Model", [...(server.models?.keys() ?? [])], model?.name, (chosen) => go({ model: chosen, category: "", example: "" })),
+        h("a", { href: link({ view: each, example: "", version: "" }), "aria-current": each === name ? "page" : undefined }, text))),
+      choice("Model", [...(server.models?.keys() ?? [])], model?.name, (chosen) => go({ model: chosen, category: "", example: "", version: "" })),
       choice("Method", methods, method, (chosen) => go({ method: chosen })),
       server.user ? button("Lock", lock) : button("Unlock", unlock)),
     server.isOffline && h("p.offline", { role: "alert" }, "The server does not answer. Trying again…"),

@@ -1,4 +1,4 @@
-// Where the user is: the view, model, method, category and example, kept in the URL's fragment.
+// Where the user is: the view, model, method, category, example and version, kept in the URL's fragment.
 
 import { redraw } from "./state.js";
 
@@ -20,5 +20,5 @@ export function settle(changes) {
   redraw();
 }
 
-export const categoryLink = (category, view = "categories") => link({ view, category, example: "" });
-export const exampleLink = (example, category = "") => link({ view: "try", example, category });
+export const categoryLink = (category, view = "categories") => link({ view, category, example: "", version: "" });
+export const exampleLink = (example, category = "") => link({ view: "try", example, category, version: "" });

@@ -73,6 +73,9 @@ def test_looking_a_category_up_does_not_tick_it(site, visit, expect):
     user.pick("Look up another category", "farm", "farming")
     expect(user.region("Evidence")).to_contain_text("Why farming is not assigned")
     expect(user.tick("farming")).not_to_be_checked()
+    user.page.get_by_role("combobox", name="Look up").fill("farm")
+    user.page.keyboard.press("Shift+Enter")
+    expect(user.tick("farming")).to_be_checked()
 
 
 def test_an_opened_example_is_edited_in_place_or_made_a_new_one(site, news, visit, expect):

@@ -13,16 +13,16 @@ export function categoryPicker(state, label, categories, onpick, { onnew, withou
   const hierarchy = categories.value;
   const found = isOpen && hierarchy ? hierarchy.search(typed).filter(({ id }) => !without.includes(id)) : [];
   const options = found.slice(0, MOST_OPTIONS).map((each) => ({
-    pick: () => onpick(each),
+    pick: (event) => onpick(each, event),
     text: [h("bdi", {}, each.label),
       h("small", {}, hierarchy.lineage(each.id).slice(0, -1).map(hierarchy.name).join(" › ") || (each.id !== each.label && each.id))],
   }));
   if (isOpen && hierarchy && onnew) options.push({ pick: () => onnew(typed), text: `New category “${typed}”…` });
   const id = label.replaceAll(" ", "-");
 
-  function pick(at) {
+  function pick(at, event) {
     Object.assign(state, pickerState());
-    return options[at]?.pick();
+    return options[at]?.pick(event);
   }
 
   function onkeydown(event) {
@@ -31,7 +31,7 @@ export function categoryPicker(state, label, categories, onpick, { onnew, withou
     event.preventDefault();
     event.stopPropagation();
     if (event.key === "Escape") state.isOpen = false;
-    else if (options.length && event.key === "Enter") return pick(state.active);
+    else if (options.length && event.key === "Enter") return pick(state.active, event);
     else if (options.length) state.active = (state.active + step) % options.length;
   }
 
@@ -47,7 +47,7 @@ export function categoryPicker(state, label, categories, onpick, { onnew, withou
     isOpen && h("ul.options", { id, role: "listbox", ref: reveal, onmousedown: (event) => event.preventDefault() },
       !found.length && h("li.hint", {}, hierarchy ? "No category matches." : (categories.error?.message ?? "Loading…")),
       options.map(({ text }, at) =>
-        h("li", { id: `${id}-${at}`, role: "option", "aria-selected": at === state.active, onclick: () => pick(at) }, text))));
+        h("li", { id: `${id}-${at}`, role: "option", "aria-selected": at === state.active, onclick: (event) => pick(at, event) }, text))));
 }
 
 const reveal = (element) => void element?.scrollIntoView({ block: "nearest" });

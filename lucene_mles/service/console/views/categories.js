@@ -41,7 +41,7 @@ export function categoriesView(at) {
       h("p.hint", {}, category.f1 === null ? "None of its examples has been cross-validated."
         : "Cross-validated: each example was judged by a model that had not seen it."),
       server.user ? profile(at, hierarchy) : locked(),
-    ] : at.category ? categories.isFresh && missing(at.category)
+    ] : at.category ? categories.isFresh && missing(at, hierarchy, "categories")
       : notice("Choose a category", "See the words that speak for it, and its errors."));
   });
 }

@@ -25,7 +25,7 @@ export const evidence = remembered((text, why, verdict, ruleLink) => {
         h("p.hint", {}, verdict ? `Now that the model has learned the example, ${why.reason}.` : `${sentence(why.reason)}.`)),
       h("a.button", { href: ruleLink }, "Edit its rule")),
     h("p.marked", { dir: "auto", tabIndex: 0 }, marked(text, why, greatest)),
-    why.rules.length > 0 && h("section", {}, h("h3", {}, "Rule"), h("ul.findings", {}, why.rules.map(finding))),
+    why.rules.length > 0 && h("section", {}, h("h3", {}, "Rule or name"), h("ul.findings", {}, why.rules.map(finding))),
     h(".pair", {}, words("Words for", "for", raising, greatest), words("Words against", "against", lowering, greatest)),
   ];
 });

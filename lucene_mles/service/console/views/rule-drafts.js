@@ -54,6 +54,11 @@ export function draftOf(model, category, stored, isFresh) {
 
 export const discard = (draft) => drafts.splice(drafts.indexOf(draft), 1);
 
+/** After a rollback, rules differ from the user's saves without anyone else's doing. */
+export function forgetSaves(model) {
+  drafts.filter((each) => each.model === model.name && !isUnsaved(each)).forEach(discard);
+}
+
 /** The draft's own changes, over the stored rule. In a list of terms, both sides' changes are kept. */
 export function rebase(draft, stored) {
   const mine = ruleOf(draft);

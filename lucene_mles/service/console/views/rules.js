@@ -42,7 +42,7 @@ export function rulesView(at) {
     if (category) return isHidden ? h(".card", {}, heading(category, hierarchy, "rules"), h("pre", {}, ruleText(all.value.rules.get(category.id))), locked())
       : ruleEditor(at, heading(category, hierarchy, "rules"), all);
     return [
-      at.category && categories.isFresh && h(".card", {}, missing(at.category)),
+      at.category && categories.isFresh && h(".card", {}, missing(at, hierarchy, "rules")),
       drafts.length > 0 && h("section.card", { "aria-label": "Drafts" }, h("h2", {}, "Unsaved drafts"),
         h("ul.entries", {}, drafts.map((draft) => draftEntry(at, draft, categories)))),
       listsCard(at, all.value.lists),

@@ -84,6 +84,7 @@ export function tryView(at) {
     });
   }
 
+  const onpick = ({ id }, { shiftKey }) => (lookUp(id), shiftKey && ontick(id, true));
   const onnew = (name) => addCategory(at, { name }, (id) => (lookUp(id), ontick(id, true)));
   const onremove = () => editing(async () => {
     await removeExample(model, answer.id, answer.document, stored);
@@ -119,7 +120,7 @@ export function tryView(at) {
         }))),
       ]) : notice("No text yet", "Categories appear as you type, with the evidence for each."),
       reading && h("footer", {},
-        categoryPicker(picker, "Look up another category", categories(), ({ id }) => lookUp(id), { onnew: !server.isReadOnly && onnew }),
+        categoryPicker(picker, "Look up another category", categories(), onpick, { onnew: !server.isReadOnly && onnew }),
         !server.isReadOnly && h(".actions", {},
           h("p.hint", {}, isKnown ? "The example has these labels." : answer ? `Teach it as ${names(right.map((each) => each.id))}.` : ""),
           editButton("Teach", onteach, { kind: "primary", disabled: !canTeach })))),
