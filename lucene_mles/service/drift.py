@@ -1,5 +1,6 @@
 """What a model is being asked and answers, counted so that a change in either shows."""
 
+import time
 from collections import Counter, deque
 from collections.abc import Sequence
 from threading import Lock
@@ -17,6 +18,7 @@ OTHERS = ""  # No category has this id.
 SCORE_BOUNDS = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0
 TEXTS_SAMPLED = 3  # Between two looks.
 CHARACTERS_SAMPLED = 5_000
+REST = 50  # Times the CPU time that a sample took, before the next.
 
 
 class Drift:
@@ -31,7 +33,7 @@ class Drift:
         self.scores, self.score_sum = np.zeros(len(SCORE_BOUNDS), np.int64), 0.0
         self._answers: deque[Results] = deque(maxlen=100_000)
         self._sample: deque[Text] = deque(maxlen=TEXTS_SAMPLED)
-        self._lock = Lock()
+        self._lock, self._due = Lock(), 0.0
 
     def notice(self, texts: Sequence[Text], results: Results) -> None:
         self._answers.append(results)
@@ -61,7 +63,9 @@ class Drift:
             return dict(self.tags)
 
     def study_sample(self, predictor: Predictor) -> None:
-        commit = predictor.commit
+        if time.monotonic() < self._due:
+            return
+        commit, start = predictor.commit, time.thread_time()
         for _ in range(len(self._sample)):
             text = text_of(self._sample.popleft())[:CHARACTERS_SAMPLED]
             best = predictor.classify([text], checked_options(top=1)).rows.scores.max(initial=0)
@@ -71,3 +75,4 @@ class Drift:
             known = commit.statistics.is_known[[each for each in numbers if each is not None]]
             self.words += len(numbers)
             self.unknown_words += len(numbers) - int(known.sum())
+        self._due = time.monotonic() + REST * (time.thread_time() - start)

@@ -28,7 +28,8 @@ class Service:
     ) -> None:
         self.models = {model.name: model for model in models}
         self.tokens, self.is_read_only = tokens, is_read_only  # The tokens are by name.
-        self.requests, self.bodies = Room(limits.REQUESTS.value), Room(limits.BODIES.value)
+        self.requests = Room(limits.REQUESTS.value)
+        self.bodies = Room(max(limits.BODIES.value, limits.BODY.value))
         self.lanes = {
             "answer": Lane("answer", max(CORES, 2)),
             "explain": Lane("explain", 2),
@@ -61,9 +62,9 @@ class Service:
         while not self._closing.wait(SECONDS_BETWEEN_LOOKS):
             for name, model in self.models.items():
                 try:
+                    model.refresh()
                     model.drift.count_tags()
                     model.drift.study_sample(model.current.predictor)
-                    model.refresh()
                     failing.discard(name)
                 except Exception as error:  # The watcher must outlive any one bad commit.
                     if name not in failing:

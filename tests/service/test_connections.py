@@ -60,7 +60,8 @@ def test_in_a_full_house_the_longest_stalled_makes_room(site, connect, monkeypat
 def test_large_bodies_share_a_bounded_room_and_give_it_back(
     serve, news_model, connect, monkeypatch, eventually
 ):
-    monkeypatch.setenv("MLES_MAX_BODIES", "300000")
+    for limit in "BODY", "BODIES":
+        monkeypatch.setenv(f"MLES_MAX_{limit}", "300000")
     site, large = serve(news_model), {"text": "wheat " * 30_000}
     stalled = connect(site, HEAD + b"Content-Length: 250000\r\n\r\n" + b" " * 200_000)
     eventually(lambda: site.service.bodies.taken == 200_000)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.core.options import checked_options
@@ -113,7 +114,7 @@ def read_diff(model: ServedModel, query: Since) -> Diff:
         ],
         compared.documents,
         [
-            RetaggedExample(*msgspec.structs.astuple(each), excerpt(examples[each.id].text))
+            RetaggedExample(**asdict(each), excerpt=excerpt(examples[each.id].text))
             for each in compared.changed
         ],
     )

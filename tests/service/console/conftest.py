@@ -1,4 +1,8 @@
-"""A real browser on a real server. MLES_TEST_BROWSER=firefox-esr runs these tests in Firefox."""
+"""A real browser on a real server.
+
+MLES_TEST_BROWSER=firefox-esr runs these tests in Debian's Firefox, which needs Playwright 1.60: 1.66
+sends it a command that it lacks.
+"""
 
 import os
 import shutil
@@ -7,8 +11,6 @@ from urllib.parse import urlencode
 import pytest
 
 BROWSER = os.environ.get("MLES_TEST_BROWSER", "chromium")
-# Stock Firefox cannot emulate the media features that Playwright sets by default.
-UNEMULATED = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
 
 
 class Console:
@@ -118,10 +120,10 @@ def visit(browser, serve):
 
     def open_console(site, unlocked=True, size=(1280, 800), **place):
         viewport = {"width": size[0], "height": size[1]}
-        pages.append(page := browser.new_page(viewport=viewport, **UNEMULATED))
+        pages.append(page := browser.new_page(viewport=viewport))
         page.route(lambda url: not url.startswith(site.url), lambda r: faults.append(r.request.url))
         page.set_default_timeout(int(os.environ.get("T", 30_000)))
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", on_dialog)
         page.on("console", lambda e: "Security Policy" in e.text and faults.append(e.text))
         page.goto(f"{site.url}/#{urlencode(place | ({'token': site.token} if unlocked else {}))}")

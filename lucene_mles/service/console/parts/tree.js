@@ -119,7 +119,9 @@ export function categoryTree({ columns, order, placeholder }) {
       h("span.name", { title: `${row.category.label}\n${row.category.id}` }, h("bdi", {}, row.category.label),
         row.category.has_rule && h("span.badge", {}, "rule"), row.category.retired && h("span.badge.bad", {}, "retired"),
         badges?.(row.category)),
-      used.map(([heading, text, kind = ""]) => h(`span.cell.${kind}`, { title: heading }, text(row.category))));
+      // A row with nothing to count leaves its whole width to the name.
+      used.some(([, text]) => !["–", "0"].includes(text(row.category))) &&
+        used.map(([heading, text, kind = ""]) => h(`span.cell.${kind}`, { title: heading }, text(row.category))));
     const first = Math.max(0, Math.floor(state.top / ROW_HEIGHT) - SPARE_ROWS);
     const visible = rows.slice(first, first + Math.ceil(innerHeight / ROW_HEIGHT) + 2 * SPARE_ROWS);
     const total = counted(hierarchy.all.length, "category", "categories");

@@ -80,8 +80,9 @@ export function retype(draft, rule) {
 /** It stays where it is, among the drafts without a category, if the heir has one of its own. */
 export function moveDraft(model, category, heir) {
   const [draft, other] = [find(model, category), find(model, heir)];
-  if (!draft || (other && isUnsaved(other))) return false;
+  if (other && isUnsaved(other)) return false;
   if (other) discard(other);
+  if (!draft || !isUnsaved(draft)) return false;
   Object.assign(draft, { category: heir, saves: [] });
   return true;
 }
