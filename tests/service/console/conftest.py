@@ -1,7 +1,7 @@
 """A real browser on a real server.
 
-MLES_TEST_BROWSER=firefox-esr runs these tests in Debian's Firefox, which needs Playwright 1.60: 1.66
-sends it a command that it lacks.
+MLES_TEST_BROWSER=firefox-esr runs these tests in Debian's Firefox. That needs Playwright 1.60,
+since 1.66 sends it a command that it lacks.
 """
 
 import os

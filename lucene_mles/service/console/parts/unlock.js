@@ -36,6 +36,7 @@ export async function editing(work, undo) {
     tell(text, { undo, tone: "bad" });
   }
   server.isEditing = false;
+  redraw();
 }
 
 /** For `tell`: an undo that is offered until it has worked. */
