@@ -41,6 +41,7 @@ class ServedCommit:
     def is_quick(self, texts: int, options: Options) -> bool:
         return (
             (options.method, options.ancestors) in self.warm
+            and not (self.info.encoder and options.method == "blend")
             and texts <= QUICK_TEXTS
             and (texts - 1) * len(self.commit.categories) <= QUICK_SCORES
             and texts * (options.top or 1) <= QUICK_HITS

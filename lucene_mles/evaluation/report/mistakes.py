@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lucene_mles.core import ragged
+from lucene_mles.core.documents import excerpt
 from lucene_mles.core.ragged import Rows
 from lucene_mles.evaluation.evaluation import Evaluation
 from lucene_mles.evaluation.measures import is_right
@@ -14,7 +15,6 @@ from lucene_mles.model.explanation import Explanation, Word, explain
 
 PAIRS_SHOWN = 15
 DOCUMENTS_PER_PAIR = 50
-CHARACTERS_QUOTED = 400
 CASES_SHOWN = 10  # Of each kind.
 CASES_PER_CATEGORY = 2
 CHARACTERS_EXPLAINED = 2_000_000  # Of each kind. Books take seconds each.
@@ -62,9 +62,7 @@ class Mistakes:
         def excerpts(row: int, column: int) -> list[tuple[str, str]]:
             both = np.intersect1d(missed_by.row(row)[0], wrong_by.row(column)[0])
             documents = (self._evaluation.documents[at] for at in both[:DOCUMENTS_PER_PAIR])
-            return [
-                (each.id, " ".join(each.text[:CHARACTERS_QUOTED].split())) for each in documents
-            ]
+            return [(each.id, excerpt(each.text)) for each in documents]
 
         names = self._names
         return [

@@ -87,38 +87,38 @@ def _document(given: Question | Text | Why) -> str | Document:
     return given.text if is_bare else Document("", given.text, (), given.title, "", given.fields)
 
 
-def _is_quick(model: ServedModel, body: Question | Batch) -> bool:
+def _is_quick(model: ServedModel, user: str | None, body: Question | Batch) -> bool:
     texts = len(body.documents) if isinstance(body, Batch) else 1
     return not body.explain and model.current.is_quick(texts, body.options)
 
 
 @operations("POST", "/classify", lane="answer", is_quick=_is_quick)
-def classify(model: ServedModel, body: Question) -> Answer:
+def classify(model: ServedModel, user: str | None, body: Question) -> Answer:
     """Categorise one text."""
     current = model.current
-    (result,) = _results(current, [""], [_document(body)], body)
+    (result,) = _results(current, [""], [_document(body)], body, user)
     return Answer(current.version, result.categories, result.explanations)
 
 
 @operations("POST", "/classify-batch", lane="answer", is_quick=_is_quick)
-def classify_batch(model: ServedModel, body: Batch) -> Answers:
+def classify_batch(model: ServedModel, user: str | None, body: Batch) -> Answers:
     """Categorise many texts, all by one commit."""
     current, documents = model.current, body.documents
     ids = [str(at if each.id is None else each.id) for at, each in enumerate(documents, 1)]
     texts = list(map(_document, documents))
-    return Answers(current.version, _results(current, ids, texts, body))
+    return Answers(current.version, _results(current, ids, texts, body, user))
 
 
 @operations("POST", "/explain", lane="explain")
-def explain(model: ServedModel, body: Why) -> Explanations:
+def explain(model: ServedModel, user: str | None, body: Why) -> Explanations:
     """Give the words and rules behind each hit, or else behind the nearest miss.
 
     Spans count Unicode code points, not bytes or UTF-16 units, in the title, the fields and the
-    text, joined by line feeds.
+    text, joined by line feeds. An encoder's nearest `examples` are given only with the token.
     """
     current, text = model.current, _document(body)
     options = checked_options(body.method, body.top)
-    (explanations,) = _explained(current, [text], options, body.category)
+    (explanations,) = _explained(current, [text], options, user, body.category)
     if body.vetoed:
         listed = {each.id for each in explanations}
         vetoes = explanation.explain_vetoes(current.predictor, text, checked_options(body.method))
@@ -127,10 +127,14 @@ def explain(model: ServedModel, body: Why) -> Explanations:
 
 
 def _results(
-    current: ServedCommit, ids: list[str], texts: Sequence[str | Document], choices: Choices
+    current: ServedCommit,
+    ids: list[str],
+    texts: Sequence[str | Document],
+    choices: Choices,
+    user: str | None,
 ) -> list[Result]:
     if choices.explain:
-        explanations = _explained(current, texts, choices.options)
+        explanations = _explained(current, texts, choices.options, user)
         return list(map(Result, ids, current.classify(texts, choices.options), explanations))
     return list(map(Result, ids, current.classify(texts, choices.options)))
 
@@ -139,6 +143,7 @@ def _explained(
     current: ServedCommit,
     texts: Sequence[str | Document],
     options: Options,
+    user: str | None,
     category: str | None = None,
 ) -> list[list[Explanation]]:
     """The cost grows with a text's length times its explanations, so both are checked first."""
@@ -151,4 +156,9 @@ def _explained(
         counts = [max(len(each), 1) for each in hits]
     limits.EXPLANATIONS.check(sum(counts), "The request")
     limits.MARKED.check(sum(map(mul, sizes, counts)), "The request")
-    return [explanation.explain(current.predictor, text, options, category) for text in texts]
+    return [
+        explanation.explain(
+            current.predictor, text, options, category, with_examples=user is not None
+        )
+        for text in texts
+    ]

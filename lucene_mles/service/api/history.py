@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from lucene_mles.categorizer import Categorizer
+from lucene_mles.core.documents import excerpt
 from lucene_mles.core.options import checked_options
 from lucene_mles.errors import ConflictError
 from lucene_mles.evaluation.comparison import Retagged, compare
@@ -18,7 +19,6 @@ from lucene_mles.rules.rule_set import Rule
 from lucene_mles.service.api.records import MODEL, ByMethod, Committed, Strict
 from lucene_mles.service.operations import Operations
 from lucene_mles.service.served import ServedModel
-from lucene_mles.tuning.wording import excerpt
 
 operations = Operations("History", MODEL)
 

@@ -1,6 +1,7 @@
 import re
 
 from lucene_mles.cli.demo import MISLEADING
+from lucene_mles.model import explanation
 
 HARVEST = "Farmers expect a smaller wheat and barley harvest."
 CRUDE = "Crude prices rose at the refinery as gas output fell."
@@ -164,3 +165,19 @@ def test_a_score_never_looks_equal_to_a_threshold_that_it_misses(site, visit, ex
     user.page.route("**/explain", lambda route: route.fulfill(json=answer))
     user.text.fill(CRUDE)
     expect(user.hit("energy")).to_contain_text("0.4998 / 0.5000")
+
+
+def test_nearest_examples_are_shown_only_with_the_token(site, news, visit, expect, monkeypatch):
+    similar = explanation.Similar(news[0].id, "A private text", 0.8)
+    monkeypatch.setattr(explanation, "_similar", lambda *_: [similar])
+    for path, body in (
+        ("/explain", {"text": CRUDE}),
+        ("/classify", {"text": CRUDE, "explain": True}),
+        ("/classify-batch", {"documents": [{"text": CRUDE}], "explain": True}),
+    ):
+        assert "private" in site.editor.post(path, json=body).text
+        assert "private" not in site.anyone.post(path, json=body).text
+    user = visit(site)
+    user.text.fill(CRUDE)
+    user.follow("A private text")
+    expect(user.text).to_have_value(news[0].text)

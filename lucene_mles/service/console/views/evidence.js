@@ -1,6 +1,7 @@
 // Why one category was or was not assigned: the marked text, the words and the rules.
 
 import { h, sentence } from "../dom.js";
+import { exampleList } from "../parts/examples.js";
 import { remembered } from "../state.js";
 
 const WORDS_SHOWN = 6;
@@ -17,6 +18,7 @@ export const evidence = remembered((text, why, verdict, ruleLink) => {
   const greatest = why.words.reduce((most, word) => Math.max(most, Math.abs(word.contribution)), 0);
   const raising = why.words.filter((word) => word.contribution > 0);
   const lowering = why.words.filter((word) => word.contribution < 0).reverse();
+  const others = Object.entries(why.others).filter(([, amount]) => amount);
   return [
     h("header", {},
       h("div", {},
@@ -27,6 +29,11 @@ export const evidence = remembered((text, why, verdict, ruleLink) => {
     h("p.marked", { dir: "auto", tabIndex: 0 }, marked(text, why, greatest)),
     why.rules.length > 0 && h("section", {}, h("h3", {}, "Rule or name"), h("ul.findings", {}, why.rules.map(finding))),
     h(".pair", {}, words("Words for", "for", raising, greatest), words("Words against", "against", lowering, greatest)),
+    why.examples.length > 0 && exampleList({
+      title: "Nearest examples in meaning", tone: "", examples: why.examples, category: why.id,
+      remark: ({ similarity }) => `similarity ${similarity.toFixed(2)}`,
+    }),
+    others.length > 0 && h("p.hint", {}, "Besides the words: ", others.map(([name, amount]) => `${name} ${signed(amount)}`).join(", "), "."),
   ];
 });
 
