@@ -104,7 +104,7 @@ def browser():
 def expect(browser):
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=int(os.environ.get("T", 30_000)))
+    expect.set_options(timeout=30_000)
     return expect
 
 
@@ -122,7 +122,6 @@ def visit(browser, serve):
         viewport = {"width": size[0], "height": size[1]}
         pages.append(page := browser.new_page(viewport=viewport))
         page.route(lambda url: not url.startswith(site.url), lambda r: faults.append(r.request.url))
-        page.set_default_timeout(int(os.environ.get("T", 30_000)))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", on_dialog)
         page.on("console", lambda e: "Security Policy" in e.text and faults.append(e.text))
@@ -132,4 +131,5 @@ def visit(browser, serve):
     yield open_console
     for page in pages:
         page.close()
-    assert faults == []
+    # Firefox asks for an icon even for the report, whose policy forbids every request.
+    assert [each for each in faults if "favicon.ico" not in str(each)] == []

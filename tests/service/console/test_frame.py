@@ -98,7 +98,7 @@ def test_markup_in_a_text_a_label_and_a_rule_stays_inert(serve, news, visit, exp
         expect(user.page.locator("main img, main script, .status img")).to_have_count(0)
 
     shows_markup_as_text(user.region("Rule").get_by_role("heading"))
-    user.field("exclude").fill(f'"{MARKUP}" OR wheat')
+    user.field("negative").fill(text)
     user.field("note").fill(MARKUP)
     shows_markup_as_text(user.region("Would break"))
     user.press("Save")
