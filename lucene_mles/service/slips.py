@@ -1,23 +1,18 @@
-"""Words that are typed as operators, and would be read as words."""
+"""Words that are typed in a term as operators, and would be read as words."""
 
 import re
 from collections.abc import Iterator
 
 from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.rules.queries import CLOSING_QUOTES, OPENING_QUOTES
-from lucene_mles.rules.rule_set import EXPRESSION_KEYS, TERM_KEYS, Rule
+from lucene_mles.rules.rule_set import TERM_KEYS, Rule
 
 _QUOTED = re.compile(f"[{OPENING_QUOTES}][^{CLOSING_QUOTES}]*[{CLOSING_QUOTES}]")
-_IN_EXPRESSION = re.compile(r"(?<=[\s)])([Aa]nd|[Oo]r|[Nn]ot|UND|ODER|NICHT|ET|OU)(?=[\s(])")
 _IN_TERM = re.compile(r"(?<= )(and|or)(?= )")
 
 
 def false_operators(rule: Rule, analyzer: Analyzer) -> Iterator[tuple[str, str]]:
     """Each key that has one, and what to say. A stop word in a term does no harm."""
-    for key in EXPRESSION_KEYS:
-        if found := _IN_EXPRESSION.search(_QUOTED.sub("x", getattr(rule, key))):
-            remedy = "The operators are AND, OR and NOT. Put it in quotes if you mean the word."
-            yield key, f'"{found[0]}" would be read as a word. {remedy}'
     for key in TERM_KEYS:
         for term in getattr(rule, key):
             found = _IN_TERM.search(_QUOTED.sub("x", term))

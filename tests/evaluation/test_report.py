@@ -82,7 +82,9 @@ def test_errors_come_with_their_evidence_and_their_confusions(model):
     wrong, missed = mistakes.false_positives(), mistakes.false_negatives()
     assert [(each.id, each.explanation.id) for each in wrong] == [("0", "oil"), ("1", "oil")]
     assert [(each.id, each.explanation.id) for each in missed] == [("0", "grain"), ("1", "grain")]
-    assert [text for text, mark in wrong[0].pieces if "for" in mark] == TEXTS["oil"].split()
+    assert [text for text, mark in wrong[0].pieces if "for" in mark and text != " "] == TEXTS[
+        "oil"
+    ].split()
 
 
 def test_evidence_deep_in_a_book_is_shown_on_a_small_page(report):

@@ -104,7 +104,7 @@ def test_slips_are_refused_with_their_cause(serve, visit, expect, tmp_path):
         ("negative", "olive oil, palm oil", "is one term"),
         ("negative", '"olive oil', "quotation mark"),
         ("include", '"olive oil', "quot"),
-        ("include", "olive and oil", "would be read as a word"),
+        ("include", "olive and oil", "is read as a word"),
         ("negative", "olive and oil", "no operator"),
         ("strength", "3-", "“3-” is not a number"),
         ("strength", "1,5", "“1,5” is not a number"),
