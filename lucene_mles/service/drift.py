@@ -7,7 +7,6 @@ from threading import Lock
 
 import numpy as np
 
-from lucene_mles.core import ragged
 from lucene_mles.core.documents import Text, text_of
 from lucene_mles.core.options import checked_options
 from lucene_mles.model.predictor import Predictor
@@ -54,11 +53,13 @@ class Drift:
                 results = self._answers.popleft()
                 by_taxonomy.setdefault(id(results.ids), []).append(results)
             for answers in by_taxonomy.values():
-                hits, ids = ragged.stack([each.rows for each in answers]), answers[0].ids
-                tagged = np.unique(ragged.row_numbers(hits.indptr)[hits.assigned])
-                self.texts += hits.size
-                self.untagged += hits.size - len(tagged)
-                for number, count in Counter(hits.categories[hits.assigned].tolist()).items():
+                ids, rows = answers[0].ids, zip(*(each.rows for each in answers), strict=True)
+                ends, categories, _, assigned = map(np.concatenate, rows)
+                sizes = np.diff(ends).clip(0)  # Where two answers meet, there is an empty row.
+                tagged = np.unique(np.repeat(np.arange(len(sizes)), sizes)[assigned])
+                self.texts += (texts := len(ends) - len(answers))
+                self.untagged += texts - len(tagged)
+                for number, count in Counter(categories[assigned].tolist()).items():
                     self.tags[ids[number] if ids[number] in self.tags else OTHERS] += count
             return dict(self.tags)
 

@@ -41,8 +41,10 @@ def test_the_categories_counted_are_bounded_through_edits(serve, news_model, new
     site = serve(news_model)
     for label in news_model.commit.numbers:
         site.editor.post("/category/rename", json={"source": label, "target": f"new {label}"})
-    documents = [{"text": each.text} for each in news]
-    results = site.anyone.post("/classify-batch", json={"documents": documents}).json()["results"]
+    texts = ["quokka", *(each.text for each in news), "quokka"]
+    results = [site.anyone.post("/classify", json={"text": each}).json() for each in texts]
+    untagged = sum(not each["categories"] for each in results)
+    assert samples(site)["mles_untagged_texts_total", "news"] == untagged >= 2
     tags = [count for key, count in samples(site).items() if key[0] == "mles_tags_total"]
     assert len(tags) == 3
     assert sum(tags) == sum(len(each["categories"]) for each in results) > 0
