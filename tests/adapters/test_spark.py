@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from lucene_mles import Categorizer, Columns, MlesError, Rule
+from lucene_mles.adapters.tagger import Tagger
 from lucene_mles.lucene.analysis.word_table import WordTable
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -69,8 +70,8 @@ def test_tags_equal_those_of_one_machine(adapter, frame, news, news_model, optio
     tagged = adapter.tag_dataframe(news_model, frame, **options)
     assert tagged.columns == [*frame.columns, "category", "category_scores", "category_model"]
     assert {row.id: (row.category, row.category_scores) for row in tagged.collect()} == {
-        document.id: ([hit.id for hit in hits], [hit.score for hit in hits])
-        for document, hits in zip(news, news_model.classify_batch(news, **options), strict=True)
+        document.id: (tags.categories, tags.scores)
+        for document, tags in zip(news, Tagger.of(news_model, **options).tag(news), strict=True)
     }
 
 
@@ -95,6 +96,19 @@ def test_each_commit_is_shipped_once_and_needs_no_shared_files(adapter, spark, w
     shutil.rmtree(editable.path)
     (row,) = after.collect()
     assert (row.category[0], row.newer[0]) == ("farming", "agriculture")
+
+
+def test_an_observation_counts_the_rows_whose_tags_changed(adapter, frame, news, editable):
+    from pyspark.sql import Observation
+
+    first, second = Observation(), Observation()
+    tagged = adapter.tag_dataframe(editable, frame, observation=first)
+    rows = tagged.collect()
+    assert first.get == {"tagged": len(news), "changed": None}
+    assert {row.category_model for row in rows} == {Tagger.of(editable).stamp}
+    editable.rename_category("farming", "agriculture")
+    adapter.tag_dataframe(editable, tagged, observation=second).collect()
+    assert second.get["changed"] == sum("farming" in row.category for row in rows) > 0
 
 
 def test_a_worker_opens_a_model_once_for_all_its_tasks(adapter, spark, news_model):
