@@ -29,6 +29,10 @@ class Console:
     def press(self, name):
         self.button(name).click()
 
+    def append(self, text):
+        self.text.press("Control+End")
+        self.text.press_sequentially(text)
+
     def follow(self, name):
         self.page.get_by_role("link", name=name, exact=True).click()
 

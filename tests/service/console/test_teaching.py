@@ -37,7 +37,7 @@ def test_nothing_is_taught_until_the_text_on_screen_has_its_answer(site, visit, 
     user.text.fill(CRUDE)
     expect(user.button("Teach")).to_be_enabled()
     release = user.hold("**/explain")
-    user.text.fill(f"{CRUDE} Again.")
+    user.append(" Again.")
     expect(user.button("Teach")).to_be_disabled()
     user.text.press("Control+Enter")
     release()
@@ -82,12 +82,12 @@ def test_looking_a_category_up_does_not_tick_it(site, visit, expect):
 def test_an_opened_example_is_edited_in_place_or_made_a_new_one(site, news, visit, expect):
     first, user = news[0], visit(site, example=news[0].id)
     expect(user.text).to_have_value(first.text)
-    user.text.fill(f"{first.text} More.")
+    user.append(" More.")
     expect(user.page.locator(".source")).to_contain_text("Teach replaces its text")
     user.press("Teach")
     expect(user.status).to_contain_text("Learned")
     assert (user.examples(), user.stored("", first.id)["text"]) == (60, f"{first.text} More.")
-    user.text.fill(f"{first.text} Other.")
+    user.append(" Other.")
     user.press("Make this a new example")
     user.press("Teach")
     expect(user.button("Remove example")).to_be_enabled()
@@ -153,7 +153,8 @@ def test_a_missing_category_is_added_from_try(site, visit, expect):
 
 def test_evidence_far_into_a_long_text_is_shown_in_excerpts(site, visit, expect):
     user = visit(site)
-    user.text.fill("🫒𠮷 " + "zzz qqq " * 8_000 + CRUDE)
+    put = "(box, text) => { box.value = text; box.dispatchEvent(new Event('input')) }"
+    user.text.evaluate(put, "🫒𠮷 " + "zzz qqq " * 8_000 + CRUDE)  # Firefox's driver would type it.
     expect(user.region("Evidence").locator("mark.for", has_text="crude")).to_have_text("Crude")
     assert len(user.page.locator(".marked").inner_text()) < 2_000
 
