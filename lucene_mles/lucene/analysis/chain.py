@@ -69,7 +69,7 @@ def _loader_class() -> Any:
 
     class Loader(PythonJavaClass):
         __javainterfaces__ = ("org/apache/lucene/util/ResourceLoader",)
-        __javacontext__ = "app"
+        __javacontext__ = "system"
 
         def __init__(self, files: list[str]) -> None:
             super().__init__()
