@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lucene_mles.core import ragged
-from lucene_mles.core.compiled import fast_kernel, kernel, uint64
+from lucene_mles.core.compiled import fast_kernel, int64, kernel, uint64
+from lucene_mles.core.intrinsics import prefetch
 from lucene_mles.core.ragged import Rows
 
 # A term in more than one column in this many is stored densely: adding a whole row with vector
@@ -150,18 +151,36 @@ def multiply(
     dense_rows: np.ndarray,
     dense: np.ndarray,
 ) -> np.ndarray:
-    width = dense.shape[1]
+    """Each query's terms are first sorted into dense and sparse ones, without a branch, so that
+    their postings are on the way from memory together."""
+    width, longest = dense.shape[1], 0
     sums = np.zeros((len(indptr) - 1, width), np.float32)
-    for query in range(len(indptr) - 1):
-        for entry in range(indptr[query], indptr[query + 1]):
-            term, value = uint64(terms[uint64(entry)]), values[uint64(entry)]
-            if term >= uint64(len(dense_rows)):
-                continue
-            row = dense_rows[term]
-            if row >= 0:
-                for column in range(width):
-                    sums[query, column] += value * dense[uint64(row), column]
-            else:
-                for at in range(starts[term], starts[term + uint64(1)]):
-                    sums[query, uint64(columns[uint64(at)])] += value * weights[uint64(at)]
+    for query in range(len(sums)):
+        longest = max(longest, indptr[query + 1] - indptr[query])
+    places, scales = np.empty((3, longest + 4), np.int64), np.empty((2, longest + 4), np.float32)
+    for query in range(len(sums) if len(dense_rows) else 0):
+        full = sparse = uint64(0)
+        for entry in range(uint64(indptr[query]), uint64(indptr[query + 1])):
+            is_known = terms[entry] < len(dense_rows)
+            term = uint64(terms[entry] if is_known else 0)
+            row, start, stop = dense_rows[term], starts[term], starts[term + uint64(1)]
+            prefetch(columns, start)
+            prefetch(weights, start)
+            places[0, full], places[1, sparse], places[2, sparse] = row, start, stop
+            scales[0, full] = scales[1, sparse] = values[entry]
+            full += uint64(is_known & (row >= 0))
+            sparse += uint64(is_known & (stop > start))
+        for spare in range(full, full + uint64(3)):
+            places[0, spare], scales[0, spare] = 0, 0
+        for at in range(0, int64(full), 4):
+            a, b = uint64(places[0, at]), uint64(places[0, at + 1])
+            c, d = uint64(places[0, at + 2]), uint64(places[0, at + 3])
+            p, q, r, s = scales[0, at], scales[0, at + 1], scales[0, at + 2], scales[0, at + 3]
+            for column in range(width):
+                pair = p * dense[a, column] + q * dense[b, column]
+                sums[query, column] += pair + r * dense[c, column] + s * dense[d, column]
+        for each in range(sparse):
+            value = scales[1, each]
+            for place in range(uint64(places[1, each]), uint64(places[2, each])):
+                sums[query, uint64(columns[place])] += value * weights[place]
     return sums

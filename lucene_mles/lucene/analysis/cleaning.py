@@ -10,7 +10,8 @@ import unicodedata
 
 import numpy as np
 
-from lucene_mles.core.compiled import kernel, uint64
+from lucene_mles.core.compiled import int64, kernel, uint64
+from lucene_mles.core.intrinsics import matches, trailing_zeros
 from lucene_mles.lucene.analysis.chain import Step, step
 
 _ELEMENTS = (
@@ -135,10 +136,12 @@ _TRIGGER = re.compile(f"{MARKUP.trigger.pattern}|{HYPHENS.trigger.pattern}".enco
 _PAIRS = np.zeros((256, 256), np.bool_)
 _PAIRS[np.ix_(list(b"<&"), list(f"{string.ascii_letters}{string.digits}/!?#".encode()))] = True
 _PAIRS[ord("-"), list(b" \t\r\n")] = _PAIRS[0xC2, 0xAD] = _PAIRS[0xE2, 0x80] = True
+_FIRSTS = tuple(np.flatnonzero(_PAIRS.any(axis=1)).tolist())
 
 
 def needed_whole(data: bytes, lengths: np.ndarray) -> list[int]:
-    """The texts that trigger `MARKUP` or `HYPHENS`. In `data`, each has one space after it."""
+    """The texts that trigger `MARKUP` or `HYPHENS`. In `data`, each has one space after it,
+    and the last the padding of `word_kernels`."""
     found: list[int] = []
     at, array = 0, np.frombuffer(data, np.uint8)
     while len(suspects := _suspects(array, lengths, _PAIRS, at)):
@@ -160,11 +163,15 @@ def _suspects(data: np.ndarray, lengths: np.ndarray, pairs: np.ndarray, since: i
     rows, count, start = np.empty((_MOST_SUSPECTS, 3), np.int64), 0, 0
     for text in range(len(lengths)):
         end = start + lengths[text]
-        for at in range(max(start, since), end):
-            if pairs[uint64(data[uint64(at)]), uint64(data[uint64(at + 1)])]:
-                rows[count, 0], rows[count, 1], rows[count, 2] = text, at, end
-                count += 1
-                if count == _MOST_SUSPECTS:
-                    return rows
+        for block in range(max(start, since), end, 64):
+            firsts = matches(data, block, _FIRSTS)
+            while firsts:
+                at = block + int64(trailing_zeros(firsts))
+                firsts &= firsts - uint64(1)
+                if at < end and pairs[data[at], data[at + 1]]:
+                    rows[count, 0], rows[count, 1], rows[count, 2] = text, at, end
+                    count += 1
+                    if count == _MOST_SUSPECTS:
+                        return rows
         start = end + 1
     return rows[:count]

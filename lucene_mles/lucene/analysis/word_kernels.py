@@ -1,60 +1,31 @@
 """Kernels that split UTF-8 text into words, look the words up and count their terms."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from lucene_mles.core.compiled import int64, kernel, uint64
+from lucene_mles.core.intrinsics import load8, matches, prefetch, trailing_zeros
 
-PADDING = b" " * 16  # Follows every buffer, so that eight bytes can be read from any place in it.
+PADDING = b" " * 80  # Follows every buffer, so that 64 bytes can be read from any place in it.
 LONGEST_TITLE = 400  # Bytes. A longer first line is a paragraph.
+SPACES = 32, 9, 10, 13
 
-_ONES = np.uint64(0x0101010101010101)
+_KEY = 12  # Bytes of a word that its slot holds.
+_BLOCK = 1024  # Bytes whose words are found, then hashed, then looked up.
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-
-
-def _unaligned_load(context: Any, data: Any, at: Any) -> Any:
-    """Eight bytes from any place in a byte array, as a little-endian integer."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        address = builder.gep(array.data, [arguments[1]])
-        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
-
-    return types.uint64(data, at), generate
-
-
-_load8: Any = intrinsic(_unaligned_load)
-_trailing_zeros: Any = trailing_zeros
+_BLANKS = np.uint64(0x2020202020202020)
+_HEADS = np.array([256 ** min(length, 8) - 1 for length in range(_KEY + 1)], np.uint64)
+_TAILS = np.array([256 ** max(length - 8, 0) - 1 for length in range(_KEY + 1)], np.uint64)
 
 
 @kernel
 def _is_space(byte: int) -> bool:
-    return byte <= 32 and (0x100002600 >> byte) & 1 == 1  # Space, tab, line feed, return.
+    return byte in SPACES
 
 
 @kernel
-def _low_bytes(chunk: Any, count: Any) -> Any:
-    return chunk if count >= 8 else chunk & ((uint64(1) << uint64(8 * count)) - uint64(1))
-
-
-@kernel
-def _word_end(data: np.ndarray, at: int) -> int:
-    """The next whitespace, found eight bytes at a time."""
-    while True:
-        chunk = _load8(data, at)
-        below_33 = (chunk - _ONES * uint64(33)) & ~chunk & (_ONES * uint64(128))
-        if below_33 == 0:
-            at += 8
-            continue
-        at += int64(_trailing_zeros(below_33) >> uint64(3))
-        if _is_space(data[uint64(at)]):
-            return at
-        at += 1
+def chunk_at(data: np.ndarray, at: int, length: int) -> np.uint64:
+    """Up to eight bytes of a word. No word has a blank, so a shorter chunk equals no longer one."""
+    return (load8(data, at) ^ _BLANKS) & _HEADS[uint64(min(length, 8))]
 
 
 @kernel
@@ -84,77 +55,118 @@ def intern_words(
 
     `sizes` has their lengths, and their titles', or -1 where a short first line stands in for one.
 
-    The table: `slots[i]` is a word's first eight bytes, then its length and number; the word
+    The table: `slots[i]` is a word's first twelve bytes, then its number plus one; the word
     itself is at `starts[number]` in `spellings`, with a space after it. Returns the words'
     numbers; for each text the ends of its title and of itself among them; and the new number
     of known words, which is negative if the table has run out of room.
+
+    It works in three short loops, as one long one would stall on every word's unknown length.
     """
-    lengths, titles = sizes[0], sizes[1]
-    words = np.empty(len(data) // 2 + 1, np.int32)
-    ends = np.empty((len(lengths), 2), np.int64)
-    last_slot = uint64(len(slots) - 1)
-    count = at = 0
-    for text in range(len(lengths)):
-        stop = at + lengths[text]
-        title_end = _title_end(data, at, stop) if titles[text] < 0 else at + titles[text]
-        title_words = count
-        while at < stop:
-            if _is_space(data[uint64(at)]):
-                at += 1
-                continue
-            length = _word_end(data, at) - at
-            head = _low_bytes(_load8(data, at), length)
+    ends, size = np.empty(2 * sizes.shape[1] + 1, np.int64), 0
+    for text in range(sizes.shape[1]):  # In bytes, until the words before each are counted.
+        stop, title = size + sizes[0, text], sizes[1, text]
+        ends[2 * text] = _title_end(data, size, stop) if title < 0 else size + title
+        ends[2 * text + 1], size = stop, stop + 1
+    ends[-1] = len(data)
+    words, last_slot = np.empty(size // 2 + 1, np.int32), uint64(len(slots) - 1)
+    edges, keys = np.empty(_BLOCK + 2, np.int64), np.empty((_BLOCK // 2 + 1, 3), np.uint64)
+    count = found = ended = 0
+    was_space = uint64(1)
+    for block in range(0, size, _BLOCK):
+        for at in range(block, min(block + _BLOCK, size), 64):
+            spaces = matches(data, at, SPACES)
+            changes, was_space = spaces ^ (spaces << uint64(1) | was_space), spaces >> uint64(63)
+            while changes:
+                edges[uint64(found)] = at + int64(trailing_zeros(changes))
+                changes &= changes - uint64(1)
+                found += 1
+        for each in range(found // 2):
+            at = edges[uint64(2 * each)]
+            length = edges[uint64(2 * each + 1)] - at
+            head = chunk_at(data, at, length)
+            tail = (load8(data, at + 8) ^ _BLANKS) & _TAILS[uint64(min(length, _KEY))]
             mixed = (head ^ uint64(seed)) * _MIX
-            for offset in range(8, length, 8):
-                chunk = _low_bytes(_load8(data, at + offset), length - offset)
-                mixed = (mixed ^ (mixed >> uint64(29)) ^ chunk) * _MIX
-            slot = ((mixed ^ (mixed >> uint64(32))) * _MIX >> uint64(32)) & last_slot
+            mixed = (mixed ^ (mixed >> uint64(29)) ^ tail) * _MIX
+            if length > _KEY:
+                for offset in range(_KEY, length, 8):
+                    chunk = chunk_at(data, at + offset, length - offset)
+                    mixed = (mixed ^ (mixed >> uint64(29)) ^ chunk) * _MIX
+            slot = (mixed >> uint64(32)) & last_slot
+            prefetch(slots, int64(slot) * 2)
+            keys[each, 0], keys[each, 1], keys[each, 2] = head, tail, slot
+        for each in range(found // 2):
+            head, tail, slot = keys[each, 0], keys[each, 1], keys[each, 2]
+            at = edges[uint64(2 * each)]
+            length = edges[uint64(2 * each + 1)] - at
+            while at >= ends[uint64(ended)]:
+                ends[ended] = count
+                ended += 1
             while True:
                 entry = slots[slot, 1]
-                if entry == 0:
+                word = int64(entry & uint64(0xFFFFFFFF)) - 1
+                if (slots[slot, 0] ^ head) | ((entry >> uint64(32)) ^ tail) == 0:
+                    if length < _KEY:
+                        break
+                    start, offset = starts[word], _KEY
+                    if starts[word + 1] - start == length + 1:
+                        while offset < length and data[at + offset] == spellings[start + offset]:
+                            offset += 1
+                        if offset == length:
+                            break
+                elif entry == 0:
                     word, start = known, starts[known]
                     if known + 2 > len(starts) or start + length + 9 > len(spellings):
-                        return words, ends, -known - 1
+                        return words, ends[:-1].reshape(-1, 2), -known - 1
                     for offset in range(length):
                         spellings[start + offset] = data[at + offset]
                     spellings[start + length] = 32
-                    starts[known + 1] = start + length + 1
-                    slots[slot, 0] = head
-                    slots[slot, 1] = uint64(length << 32 | word)
                     known += 1
+                    starts[known] = start + length + 1
+                    slots[slot, 0], slots[slot, 1] = head, tail << uint64(32) | uint64(known)
                     break
-                if slots[slot, 0] == head and entry >> uint64(32) == uint64(length):
-                    word = int64(entry & uint64(0xFFFFFFFF))
-                    difference = uint64(0)
-                    for offset in range(8, length, 8):
-                        chunk = _load8(data, at + offset) ^ _load8(spellings, starts[word] + offset)
-                        difference |= _low_bytes(chunk, length - offset)
-                    if difference == 0:
-                        break
                 slot = (slot + uint64(1)) & last_slot
             words[uint64(count)] = word
             count += 1
-            title_words = count if at < title_end else title_words
-            at += length + 1
-        ends[text, 0], ends[text, 1] = title_words, count
-        at = stop + 1
-    return words[:count], ends, known
+        if found % 2:  # A word goes on into the next block.
+            edges[0] = edges[found - 1]
+        found %= 2
+    ends[ended:] = count
+    return words[:count], ends[:-1].reshape(-1, 2), known
 
 
 @kernel
 def add_terms(
-    numbers: np.ndarray, word: int, term_starts: np.ndarray, word_terms: np.ndarray
+    numbers: np.ndarray,
+    first: int,
+    plain: np.ndarray,
+    term_starts: np.ndarray,
+    word_terms: np.ndarray,
 ) -> int:
-    """Record the terms of `word` and those after it, each ended by -1. Returns the next word."""
-    end = term_starts[word]
-    for number in numbers:
-        if number < 0:
-            word += 1
-            term_starts[word] = end
-        else:
-            word_terms[end] = number
+    """Record the terms of the words from `first` on, each of which has those of its `plain` form.
+
+    `numbers` has the terms of those that are their own, each ended by -1. Returns the room that
+    `word_terms` lacks, or -1 if `numbers` is not of that many words.
+    """
+    spans, at = np.empty((len(plain), 2), np.int64), 0
+    for word in range(len(plain)):
+        if plain[word] == first + word:
+            start = at
+            while at < len(numbers) and numbers[at] >= 0:
+                at += 1
+            spans[word, 0], spans[word, 1] = start, at
+            at += 1
+    if at != len(numbers):
+        return -1
+    end = term_starts[first]
+    for word, form in enumerate(plain):
+        is_old = form < first
+        start = term_starts[form] if is_old else spans[form - first, 0]
+        for entry in range(start, term_starts[form + 1] if is_old else spans[form - first, 1]):
+            if end < len(word_terms):
+                word_terms[end] = word_terms[entry] if is_old else numbers[entry]
             end += 1
-    return word
+        term_starts[first + word + 1] = end
+    return max(end - len(word_terms), 0)
 
 
 @kernel

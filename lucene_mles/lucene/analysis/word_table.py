@@ -4,7 +4,7 @@ import secrets
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from lucene_mles.core.ragged import offsets
 from lucene_mles.errors import JavaError
 from lucene_mles.lucene.analysis.analyzer import Analyzer
 from lucene_mles.lucene.analysis.cleaning import HYPHENS, MARKUP, needed_whole
+from lucene_mles.lucene.analysis.plain_forms import case_rule, find_plain
 from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary, title_of
 from lucene_mles.lucene.analysis.word_kernels import (
     PADDING,
@@ -50,6 +51,7 @@ class WordTable:
         self.dictionary = dictionary
         self._stored = words
         self._seed = secrets.randbits(62)  # So that no input is slow by design.
+        self._case_rule = case_rule(analyzer)
         self.new_terms: dict[str, int] = {}
         self._tally = np.zeros(len(dictionary) + 1, np.int32)
         self._known = 0
@@ -69,7 +71,7 @@ class WordTable:
 
     def words(self) -> Words:
         starts = self._term_starts[: self._known + 1]
-        return Words(self._spelt(0, self._known), starts.copy(), self._word_terms[: starts[-1]])
+        return Words(self._spelt(self._known), starts.copy(), self._word_terms[: starts[-1]])
 
     def count(self, texts: Sequence[Text]) -> TermCounts:
         if not self._analyzer.is_word_local:
@@ -93,7 +95,7 @@ class WordTable:
                 texts[row] = _by_field(self._without_markup, texts[row])
             data, sizes = _joined(texts)
         analysed = self._known
-        words, ends = self._intern(data, sizes)
+        words, ends = self._add(intern_words, np.frombuffer(data, np.uint8), sizes)
         if self._known > analysed:
             self._analyse(analysed)
         return words, ends
@@ -115,16 +117,16 @@ class WordTable:
     def _without_markup(self, text: str) -> str:
         return self._analyzer.cleaned(text, (MARKUP, HYPHENS))
 
-    def _intern(self, joined: bytes, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        data = np.frombuffer(joined, np.uint8)
+    def _add(self, kernel: Callable[..., Any], *arguments: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Run a kernel that adds words, with more room until it has enough."""
         while True:
-            words, ends, known = intern_words(
-                data, sizes, self._slots, self._spellings, self._starts, self._known, self._seed
+            one, other, known = kernel(
+                *arguments, self._slots, self._spellings, self._starts, self._known, self._seed
             )
             if known >= 0:
                 self._known = known
-                return words, ends
-            self._rebuild(self._spelt(0, -known - 1), -known - 1, 2, len(data))
+                return one, other
+            self._rebuild(self._spelt(-known - 1), -known - 1, 2, len(self._spellings))
 
     def _rebuild(self, spellings: bytes, count: int, growth: float, spare_bytes: int = 0) -> None:
         """A new hash table of these words, at most half full when it next runs out of room."""
@@ -133,23 +135,24 @@ class WordTable:
         self._starts = np.zeros(slots // 2, np.int64)
         self._spellings = np.empty(len(spellings) + spare_bytes + 8 * slots, np.uint8)
         self._known = 0
-        self._intern(spellings + PADDING, np.array([[len(spellings)], [0]], np.int64))
+        data = np.frombuffer(spellings + PADDING, np.uint8)
+        self._add(intern_words, data, np.array([[len(spellings)], [0]], np.int64))
 
-    def _spelt(self, start: int, stop: int) -> bytes:
-        return self._spellings[self._starts.item(start) : self._starts.item(stop)].tobytes()
+    def _spelt(self, count: int) -> bytes:
+        return self._spellings[: self._starts.item(count)].tobytes()
 
     def _analyse(self, first: int) -> None:
-        """Ask Lucene about the words from number `first` on."""
+        """Find the terms of the words from number `first` on."""
+        plain, asked = self._add(find_plain, first, *self._case_rule)
         numbers = self.number(
-            self._analyzer.terms_of_words(self._spelt(first, self._known).decode())
+            self._analyzer.terms_of_words(asked.tobytes().decode()) if len(asked) else ()
         )
-        self._term_starts = _with_room(self._term_starts, first + len(numbers) + 1)
-        self._word_terms = _with_room(
-            self._word_terms, self._term_starts.item(first) + len(numbers)
-        )
+        self._term_starts = _with_room(self._term_starts, self._known + 1)
         self._tally = _with_room(self._tally, len(self.dictionary.terms) + len(self.new_terms))
-        if add_terms(numbers, first, self._term_starts, self._word_terms) != self._known:
-            raise JavaError("Lucene's analyser lost the boundary between two words.")
+        while lacking := add_terms(numbers, first, plain, self._term_starts, self._word_terms):
+            if lacking < 0:
+                raise JavaError("Lucene's analyser lost the boundary between two words.")
+            self._word_terms = _with_room(self._word_terms, len(self._word_terms) + lacking)
 
     def _count_whole(self, texts: Sequence[Text]) -> TermCounts:
         lengths, titled = [], []
