@@ -1,6 +1,7 @@
 """What the benchmarks share: corpora, trained models, clocks, and figures with their targets."""
 
 import os
+import random
 import resource
 import statistics
 import sys
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 DATA = Path(os.environ.get("MLES_DATA", "../shared/data"))
 ENCODER = "Xenova/all-MiniLM-L6-v2"
+TUNING = "-tuning"
 RESULTS = Path(__file__).parent / "results"
 
 
@@ -48,6 +50,11 @@ def links_file(corpus: str) -> Path:
 
 @cache
 def documents(corpus: str, split: str) -> list[Document]:
+    """A corpus's name with `TUNING` after it divides its training split, four to one."""
+    if corpus.endswith(TUNING):
+        whole = documents(corpus.removesuffix(TUNING), "train")
+        whole, cut = random.Random(0).sample(whole, len(whole)), len(whole) // 5
+        return whole[cut:] if split == "train" else whole[:cut]
     return list(read_corpus(corpus_file(corpus, split), need_labels=True))
 
 

@@ -29,8 +29,9 @@ from lucene_mles.evidence.encoder import runtime
 from lucene_mles.evidence.shortlist import Shortlist
 
 CORPORA = "reuters", "wikispeedia", "debtags", "banking77"
-SIZES = 0, 0, 12, 20, 30, 50, 100, 200, 400
+SIZES = 0, 0, 0, 12, 20, 30, 50, 100, 200, 400
 CATEGORY_COUNTS = 3, 50, 8, 20
+NAME_COUNTS = 8, 200, 50
 SAMPLE, UNSEEN, OFF_TOPIC = 900, 150, 30
 PULL = 0.2
 
@@ -52,7 +53,8 @@ def scenarios() -> Iterator[tuple[list[Document], Vocabulary | None, list[Docume
         chance = random.Random(seed)
         own = chance.sample([each for each in samples[name] if each.labels], 600)
         known = list(dict.fromkeys(label for each in own for label in each.labels))
-        known = set(known[: max(CATEGORY_COUNTS[seed % 4], size // 8)])
+        most = max(CATEGORY_COUNTS[seed % 4], size // 8) if size else NAME_COUNTS[seed % 3]
+        known = set(known[:most])
         own = [replace(each, labels=sorted(known.intersection(each.labels))) for each in own]
         own = [title(each) if as_titles else each for each in own if each.labels]
         size = min(size, len(own) * 2 // 3)

@@ -1,4 +1,4 @@
-"""The default method beside the peers on four corpora, and what training costs."""
+"""The default method beside the peers on five corpora, and what training costs."""
 
 from collections.abc import Iterator
 
@@ -11,13 +11,9 @@ TARGETS = {
     "reuters": {"micro-F1": 0.882, "macro-F1": 0.60, "pooled BEP": 0.885},
     "wikispeedia": {"micro-F1": 0.625},
     "debtags": {"micro-F1": 0.635},
+    "banking77": {"P@1": 0.912},
     "tibkat": {"P@1": 0.48, "F1@5": 0.285},
 }
-# One classifier or output per category is out of reach for the other two at TIBKAT's size.
-PEERS = dict.fromkeys(TARGETS, (peers.FastText, peers.ScikitLearn, peers.NapkinXC)) | {
-    "tibkat": (peers.NapkinXC,)
-}
-ANNIF_THRESHOLD = 0.3
 
 
 def run() -> Iterator[Figure]:
@@ -39,11 +35,11 @@ def run() -> Iterator[Figure]:
             megabytes,
             at_most=1000 if corpus == "reuters" else 4000,
         )
-        for kind in PEERS[corpus]:
+        for kind in peers.PEERS[corpus]:
             peer, peer_seconds = peers.trained(kind, corpus)
             yield from _figures(
                 f"{corpus}, {kind.name}",
-                peers.measure_rankings(peer.rank(texts), kind.threshold, test),
+                peers.measure_rankings(peer.rank(texts), peer.threshold, test),
                 {},
             )
             yield Figure(f"{corpus}, {kind.name}: training s", peer_seconds)
@@ -52,11 +48,6 @@ def run() -> Iterator[Figure]:
                     "reuters: training time over fastText's", seconds / peer_seconds, at_most=1
                 )
         peers.trained.cache_clear()
-        rankings = annif_peer.suggest(corpus, texts, peers.DEPTH)
-        yield from _figures(
-            f"{corpus}, Annif", peers.measure_rankings(rankings, ANNIF_THRESHOLD, test), {}
-        )
-        yield Figure(f"{corpus}, Annif: training s", annif_peer.train(corpus))
         if corpus == "tibkat":
             yield Figure(
                 "tibkat: training time over Annif's",

@@ -32,6 +32,8 @@ def run() -> Iterator[Figure]:
             yield Figure("linear: micro-F1", f1("linear"))
             yield Figure("knn: micro-F1", plain := f1("knn"), at_least=0.785)
             yield Figure("knn: per-category BEP, labelled stories", bep(), at_least=0.817)
+            every = model.evaluate(test, method="knn").measures.per_category_bep
+            yield Figure("knn: per-category BEP, all stories", every)
             for name, rules, bound in (
                 ("fitted strength", table3, plain),
                 ("strength 1", literal, None),

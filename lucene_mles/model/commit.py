@@ -122,6 +122,8 @@ class Commit:
                 rules[id] = Rule(action="reject")
             elif id in numbers and sizes[numbers[id]] < concepts.FEW_EXAMPLES:
                 rule = concepts.name_rule(concept, self.taxonomy.language)
+                if any(each.is_costly for each in self.sources.values()):
+                    rule = msgspec.structs.replace(rule, strength=concepts.STRENGTH_BESIDE_ENCODER)
                 if rule.relevant:
                     rules[id] = rules[id].merged(rule) if id in rules else rule
         return RuleSet(rules, self.rules.lists)

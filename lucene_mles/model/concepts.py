@@ -19,6 +19,7 @@ from lucene_mles.model.examples import SEED
 from lucene_mles.rules.rule_set import Rule
 
 FEW_EXAMPLES = 3  # With fewer, a concept's names are rules.
+STRENGTH_BESIDE_ENCODER = 0.5  # Of those rules: an encoder has weighed the names already.
 _QUALIFIER = re.compile(r"\s*(\([^()]*\)|<[^<>]*>)\s*$")  # As in "Mercury (planet)".
 _SYNTAX = re.compile('[:*"“”„«»]')
 _ACRONYM = re.compile("[A-Z]{2,4}")

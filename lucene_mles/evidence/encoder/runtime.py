@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -18,6 +20,7 @@ MOST_CHARACTERS = 16 * MOST_TOKENS
 CACHED_TEXTS = 1024  # An explanation asks about its text several times.
 GRAPHS = [f"{at}model{kind}.onnx" for kind in ("_quantized", "") for at in ("onnx/", "")]
 TOKENIZER, POOLING = "tokenizer.json", "1_Pooling/config.json"
+_INPUTS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 
 
 class EncoderId(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -59,20 +62,24 @@ class Runtime:
         except Exception as error:  # Neither library has a family of its own.
             raise InputError(f"{folder} cannot be run as a sentence encoder: {error}") from error
 
-    def _encode(self, text: str) -> np.ndarray:
-        """A unit vector, as it is stored. One text at a time: a quantised graph scales its numbers
-        by the whole batch, so a text's vector would depend on its neighbours."""
-        tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
-        given = {
-            "input_ids": tokens.ids,
-            "attention_mask": tokens.attention_mask,
-            "token_type_ids": tokens.type_ids,
+    def tokens(self, text: str) -> Any:
+        return self._tokenizer.encode(text, padding=None, truncation=self._truncation)
+
+    def run(self, texts: Sequence[Any]) -> np.ndarray:
+        """Unit vectors, for texts as equally many tokens."""
+        inputs = {
+            name: np.array([getattr(each, _INPUTS[name]) for each in texts], np.int64)
+            for name in self._inputs
         }
-        inputs = {name: np.array([given[name]], np.int64) for name in self._inputs}
-        vector = self._session.run([self._output], inputs)[0][0]
-        if vector.ndim == 2:
-            vector = vector[0] if self._takes_first else vector.mean(axis=0)
-        return (vector / np.linalg.norm(vector)).astype(np.float16)
+        vectors = self._session.run([self._output], inputs)[0]
+        if vectors.ndim == 3:
+            vectors = vectors[:, 0] if self._takes_first else vectors.mean(axis=1)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    def _encode(self, text: str) -> np.ndarray:
+        """As it is stored. One text at a time: a quantised graph scales its numbers by the whole
+        batch, so a text's vector would depend on its neighbours."""
+        return self.run([self.tokens(text)])[0].astype(np.float16)
 
 
 def identify(name: str | os.PathLike[str], revision: str = "") -> EncoderId:

@@ -31,7 +31,7 @@ from lucene_mles.lucene.analysis.config import IndexConfig
 NEAREST = np.array([0.5, 0.3, 0.2], np.float32)  # The weights of a category's nearest examples.
 SHRINKAGE = 3  # What is added to each direction's variance, in mean variances.
 FEW_TO_CENTRE = 20  # With so many examples, half of their mean is taken off.
-NAME_CENTRING = 0.5
+NAME_CENTRING = 0.6
 VECTORS_PER_RECORD = 32
 TEXTS_AT_ONCE = 256
 
