@@ -25,8 +25,8 @@ log = logging.getLogger("lucene_mles")
 def analysed(entries: Sequence[Entry], analyzer: Analyzer | None = None) -> AnalysedBatch:
     """The order of the words is lost, so the most frequent terms stand in for the lead."""
     counters = [Counter(entry.terms) for entry in entries]
-    if analyzer and analyzer.config.fold_accents:
-        _fold(counters, analyzer)
+    if analyzer:
+        _respell(counters, analyzer)
     vectors = [dict(counter.most_common()) for counter in counters]
     places: dict[str, int] = {}
     terms = [places.setdefault(term, len(places)) for vector in vectors for term in vector]
@@ -39,14 +39,14 @@ def analysed(entries: Sequence[Entry], analyzer: Analyzer | None = None) -> Anal
     return AnalysedBatch([entry.document for entry in entries], list(places), counts)
 
 
-def _fold(vectors: list[Counter[str]], analyzer: Analyzer) -> None:
-    """A stock analyser leaves some accents that the model's takes off."""
-    accented = list({term for vector in vectors for term in vector if not term.isascii()})
-    again = zip(accented, analyzer.terms_of_each(accented), strict=True)
-    folded = {term: new[0] for term, new in again if len(new) == 1 and new[0].isascii()}
+def _respell(vectors: list[Counter[str]], analyzer: Analyzer) -> None:
+    """A stock analyser leaves accents and dots that the model's takes off."""
+    stock = list({term for vector in vectors for term in vector})
+    pairs = zip(stock, analyzer.from_stock(stock), strict=True)
+    changed = {theirs: ours for theirs, ours in pairs if theirs != ours}
     for vector in vectors:
-        for term in [term for term in vector if term in folded]:
-            vector[folded[term]] += vector.pop(term)
+        for term in [term for term in vector if term in changed]:
+            vector[changed[term]] += vector.pop(term)
 
 
 def compare_analysis(entry_batch: Sequence[Entry], analyzer: Analyzer, name: str) -> None:

@@ -98,7 +98,7 @@ class Subject(msgspec.Struct):
 
 class IndexedDocument(msgspec.Struct):
     text: str
-    subjects: list[Subject]
+    subjects: list[Subject] | None = None
     document_id: str | None = None
 
 
@@ -133,6 +133,7 @@ def learn_subjects(model: ServedModel, user: str, body: list[IndexedDocument]) -
             each.text, [subject.uri for subject in each.subjects], each.document_id
         )
         for each in body
+        if each.subjects is not None  # As in Annif: such a document has not been indexed.
     }
     examples.learn(model, user, examples.Lesson(list(latest.values())))
 

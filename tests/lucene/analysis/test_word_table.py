@@ -1,17 +1,20 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from lucene_mles.core.documents import Document, well_formed
 from lucene_mles.lucene.analysis import word_table
-from lucene_mles.lucene.analysis.analyzer import analyzer_for
+from lucene_mles.lucene.analysis.analyzer import Analyzer, analyzer_for
 from lucene_mles.lucene.analysis.cleaning import HYPHENS, MARKUP, SPELLING
 from lucene_mles.lucene.analysis.config import FORMAT_1_ANALYSIS, IndexConfig, load_config
 from lucene_mles.lucene.analysis.counter import TermCounter
+from lucene_mles.lucene.analysis.languages import CONTEXTUAL, LANGUAGES
 from lucene_mles.lucene.analysis.streams import term_lines
 from lucene_mles.lucene.analysis.terms import TermDictionary, title_of
+from lucene_mles.lucene.analysis.word_kernels import PADDING, intern_words
 from lucene_mles.lucene.analysis.word_table import Words, WordTable
 
 PIECES = st.sampled_from(
@@ -146,3 +149,54 @@ def test_an_endless_stream_of_new_words_stays_within_the_bound(monkeypatch):
         counts = counter.count(["wheat " + " ".join(f"{batch}x{n}" for n in range(300))])
         assert counts.terms[0] == 0
         assert counts.terms.max() <= 1300
+
+
+SIGNS = st.text("\"'()[]{}<>*-/$%.,:;!?_#+", max_size=3)
+CORES = st.lists(
+    st.sampled_from(
+        "Oil|OIL|oil|WHO|Who|IT|IoT|iot|MIT|AI|NET|U.S|u.s|I|nA|tAthair|The|DIE|L|'|'S|s|C|3|,5|."
+        "|Größe|שלום|東京|\u0301|\ufe0f\u20e3|😀|Internationalisations".split("|")
+    ),
+    min_size=1,
+    max_size=2,
+).map("".join)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        *(IndexConfig(language=code) for code in sorted(set(LANGUAGES) - set(CONTEXTUAL))),
+        IndexConfig(acronyms=("IOT", "OIL")),
+        IndexConfig(stop_words=("Oil",), stemmer="none"),
+        IndexConfig(stemmer="krovetz"),
+        IndexConfig(**FORMAT_1_ANALYSIS),
+    ],
+    ids=lambda config: config.language,
+)
+@settings(max_examples=15)
+@given(words=st.lists(st.tuples(SIGNS, CORES, SIGNS).map("".join), min_size=15, max_size=30))
+@example(words=["(WHO),", "Who", "(.NET).", '"C++"', "*\ufe0f\u20e3", "שלום'", "IRAK", "nA"])
+def test_a_word_has_lucenes_terms_though_only_its_plain_form_is_asked_about(config, words):
+    analyzer, table = analyzer_for(config), new_table(config)
+    for half in (words[::2], words):  # Some plain forms are then known, and some are new.
+        for word, row in zip(half, named_rows(table, half), strict=True):
+            assert {term: count for term, count, _ in row} == Counter(analyzer.terms(word)), word
+
+
+def test_lucene_is_asked_once_about_all_spellings_of_a_word(monkeypatch):
+    table, asked = new_table(), []
+    ask = Analyzer.terms_of_words
+    monkeypatch.setattr(Analyzer, "terms_of_words", lambda a, w: asked.append(w) or ask(a, w))
+    table.count(['Oil, OIL (oil) "WHO"'])
+    table.count(["Oil! WHO?"])
+    assert asked == ["oil WHO "]
+
+
+@given(st.lists(st.text("ab\0", min_size=1, max_size=30) | st.just("a" * 2500), max_size=200))
+def test_words_that_differ_anywhere_get_numbers_of_their_own(words):
+    words = [f"{'a' * (at % 3 * 6)}{word}" for at, word in enumerate(words)]
+    table, data = new_table(), " ".join(words).encode()
+    sizes = np.array([[len(data)], [0]])
+    numbers, _ = table._add(intern_words, np.frombuffer(data + PADDING, np.uint8), sizes)
+    places = {word: at for at, word in enumerate(dict.fromkeys(words))}
+    assert numbers.tolist() == [places[word] for word in words]
