@@ -11,6 +11,7 @@ from lucene_mles.core.documents import Text
 from lucene_mles.core.options import NO_LABEL_MEANINGS, Options, checked_options, one_of
 from lucene_mles.core.progress import Progress, no_progress
 from lucene_mles.core.vocabulary import Vocabulary
+from lucene_mles.decision.policy import Policy, checked_policy
 from lucene_mles.errors import InputError
 from lucene_mles.evaluation.comparison import Comparison, compare
 from lucene_mles.evaluation.evaluation import Evaluation
@@ -37,6 +38,7 @@ from lucene_mles.model.checking import check_commit
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.differences import Difference, difference
 from lucene_mles.model.explanation import Explanation, explain
+from lucene_mles.model.held_out import with_policy
 from lucene_mles.model.inputs import (
     Corpus,
     Location,
@@ -50,10 +52,12 @@ from lucene_mles.model.inputs import (
 from lucene_mles.model.log import Entry
 from lucene_mles.model.lucene_engine import LuceneKnn
 from lucene_mles.model.predictor import Predictor
-from lucene_mles.model.results import Hit, Results
+from lucene_mles.model.results import Hits, Results
 from lucene_mles.rules.checking import Problem
 from lucene_mles.rules.rule_set import Rule, RuleSet
+from lucene_mles.tuning.audit import Suspect, audit
 from lucene_mles.tuning.preview import Effect, preview_rules
+from lucene_mles.tuning.queue import Pool, Question, queue
 from lucene_mles.tuning.suggestion import Suggestion, suggest_rules
 
 if TYPE_CHECKING:
@@ -85,12 +89,15 @@ class Categorizer:
         link_model: str | None = None,
         link_direction: str = "in",
         no_label: str = "auto",
+        single_label: bool = False,
+        precision: float | None = None,
         overwrite: bool = False,
         progress: Progress = no_progress,
         wait: float = WRITER_WAIT,
     ) -> Self:
         """Train on documents or a corpus file, a vocabulary, or both; and open the model."""
         one_of(no_label, NO_LABEL_MEANINGS, "meaning of no label")
+        policy = checked_policy(single_label, precision)
         settings = load_config(config, language)
         vocabulary = vocabulary_of(vocab, settings.language)
         concepts.require_names(vocabulary, settings.language)
@@ -101,7 +108,15 @@ class Categorizer:
 
         def build() -> Commit:
             return training.train(
-                examples, settings, vocabulary, rule_set, origin, plan, progress, no_label=no_label
+                examples,
+                settings,
+                vocabulary,
+                rule_set,
+                origin,
+                plan,
+                progress,
+                no_label=no_label,
+                policy=policy,
             )
 
         return cls(creating.create(Path(path), overwrite, wait, build))
@@ -173,13 +188,14 @@ class Categorizer:
         links: LinkSource | None = None,
         link_model: str | None = None,
         ancestors: bool = False,
-    ) -> list[Hit]:
+    ) -> Hits:
         """The assigned categories, best first; or with `top`, the best whether assigned or not.
 
+        Their `review` is the best guess of a text that misses the policy's precision, else None.
         To use `links`, pass a `Document`, whose id they refer to.
         """
         options = checked_options(method, top, engine, link_model, ancestors)
-        return self._classify([text], with_links(options, links), 1).hits()
+        return self._classify([text], with_links(options, links), 1).only()
 
     def classify_batch(
         self,
@@ -265,6 +281,16 @@ class Categorizer:
         """Rules that would mend cross-validation errors, each with its measured effect."""
         return suggest_rules(self.commit, checked_options(method).method, categories)
 
+    def audit(self, count: int = 50) -> list[Suspect]:
+        """The examples that are most probably labelled wrongly, worst first."""
+        return audit(self.commit, count)
+
+    def queue(
+        self, pool: Pool, count: int = 100, *, progress: Progress = no_progress
+    ) -> list[Question]:
+        """The documents of a file or a stream whose labels would teach most, best first."""
+        return queue(self.predictor, pool, count, progress)
+
     # What the model holds
 
     def info(self) -> overview.Info:
@@ -280,6 +306,10 @@ class Categorizer:
     @property
     def rules(self) -> RuleSet:
         return self.commit.rules
+
+    @property
+    def policy(self) -> Policy:
+        return self.commit.policy
 
     def network(self) -> "DiscreteBayesianNetwork":
         """The Bayesian network over links, as a pgmpy model."""
@@ -389,6 +419,18 @@ class Categorizer:
         self._store.edit(
             lambda model: editing.set_rule(model, category, rule, expected), "set rule"
         )
+
+    def set_policy(self, *, single_label: bool = False, precision: float | None = None) -> None:
+        """Replace the whole policy; with no argument, remove it. `summary()` shows the outcome."""
+        policy = checked_policy(single_label, precision)
+
+        def change(model: Commit) -> Commit:
+            if policy == model.policy:
+                return model
+            edited = with_policy(model, policy)
+            return correcting.corrected(self._predictor_of(model), edited, [], [], True).commit
+
+        self._store.edit(change, f"set policy: {policy}")
 
     def set_vocabulary(self, vocab: Vocabulary | Location) -> None:
         """Load a vocabulary, or a new edition of it. Categories keep their ids and training."""

@@ -58,6 +58,12 @@ def checked_options(
     return Options(method, top and min(int(top), 2**31 - 1), engine, link_model, ancestors)
 
 
+def checked_count(count: int) -> int:
+    if not isinstance(count, Integral) or count < 1:
+        raise InputError(f"`count=...` must be a whole number from 1 up, not {count!r}.")
+    return int(count)
+
+
 def one_of(choice: str, choices: tuple[str, ...], kind: str) -> str:
     if choice not in choices:
         hint = did_you_mean(str(choice), choices)

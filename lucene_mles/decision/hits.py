@@ -1,6 +1,6 @@
 """From candidates' evidence to hits: rules' outcomes, thresholds, scores and rank."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,11 @@ from lucene_mles.core.compiled import kernel
 from lucene_mles.core.ragged import Rows
 from lucene_mles.evidence.method import Scale
 
+if TYPE_CHECKING:
+    from lucene_mles.decision.thresholds import Thresholds
+
 NO_EVIDENCE = -30.0
+ASSIGNED, FOR_REVIEW = 1, 2  # Verdicts on a candidate. Any other has 0.
 STEEPNESS = 4  # How quickly a boosted share, which has no upper end, nears a score of 1.
 _RELATIVE, _PROBABILITY = int(Scale.RELATIVE), int(Scale.PROBABILITY)
 
@@ -37,6 +41,23 @@ class HitRows(NamedTuple):
         return len(self.indptr) - 1
 
 
+class Verdicts(NamedTuple):
+    """Each text's hits, best first, and its best guess if that is for review."""
+
+    indptr: np.ndarray
+    categories: np.ndarray
+    scores: np.ndarray
+    verdicts: np.ndarray  # int8
+
+    def hits(self, is_ranking: bool) -> HitRows:
+        """Only a ranking lists what is not assigned."""
+        rows = HitRows(*self[:3], self.verdicts == ASSIGNED)
+        return rows if is_ranking else ragged.keep(rows, rows.assigned)
+
+    def for_review(self) -> HitRows:
+        return ragged.keep(self.hits(True), self.verdicts == FOR_REVIEW)
+
+
 def apply_rules(candidates: Rows, firings: tuple[np.ndarray, ...], needs_rule: np.ndarray) -> Ruled:
     """`firings` are a matcher's. A category that a rule includes becomes a candidate."""
     return Ruled(*_join(*candidates, *firings, needs_rule))
@@ -46,15 +67,23 @@ def decide(
     candidates: Rows,
     firings: tuple[np.ndarray, ...],
     needs_rule: np.ndarray,
-    thresholds: np.ndarray,
-    strengths: np.ndarray,
+    thresholds: "Thresholds",
     scale: Scale,
     top: int | None,
-) -> HitRows:
-    """Under the rules, the `top` best candidates (RCut), or else the assigned ones (SCut)."""
-    return HitRows(
-        *_decide((*candidates, *firings, needs_rule), thresholds, strengths, int(scale), top or 0)
-    )
+) -> Verdicts:
+    """Under the rules, the `top` best candidates (RCut), or else those with a verdict (SCut)."""
+    unruled = *candidates, *firings, needs_rule
+    return Verdicts(*_decide(unruled, *_terms(thresholds, scale), top or 0))
+
+
+def judge(ruled: Ruled, thresholds: "Thresholds", scale: Scale) -> tuple[np.ndarray, np.ndarray]:
+    """For each entry: the evidence under the rules, and the verdict that `decide` would give."""
+    return _judge(*ruled, *_terms(thresholds, scale))
+
+
+def _terms(own: "Thresholds", scale: Scale) -> tuple[tuple[np.ndarray, ...], bool, bool, int]:
+    arrays = own.levels, own.strengths, own.assigning, own.reviewing
+    return arrays, own.policy.single_label, own.precise is not None, int(scale)
 
 
 @kernel
@@ -120,63 +149,84 @@ def _join(
 
 
 @kernel
-def boost(
+def _judge(
+    ends: np.ndarray,
     categories: np.ndarray,
     evidence: np.ndarray,
     log_boosts: np.ndarray,
     included: np.ndarray,
-    thresholds: np.ndarray,
-    strengths: np.ndarray,
+    thresholds: tuple[np.ndarray, ...],
+    is_single: bool,
+    has_review: bool,
+    scale: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For the entries of a `Ruled`: the evidence under the rules, and whether it is assigned."""
-    boosted, assigned = np.empty_like(evidence), np.empty_like(included)
+    levels, strengths, assigning, reviewing = thresholds
+    boosted, verdicts = np.empty_like(evidence), np.empty(len(evidence), np.int8)
     for entry, category in enumerate(categories):
         boosted[entry] = evidence[entry] + strengths[category] * log_boosts[entry]
-        assigned[entry] = included[entry] or boosted[entry] >= thresholds[category]
-    return boosted, assigned
+        verdicts[entry] = included[entry] or boosted[entry] >= assigning[category]
+    for text in range(len(ends) - 1 if is_single or has_review else 0):
+        start, stop = ends[text], ends[text + 1]
+        if start == stop or (not is_single and verdicts[start:stop].any()):
+            continue
+        best, best_rank = start, (False, -1.0, 0)
+        for entry in range(start, stop):
+            category = categories[entry]
+            score = to_score(boosted[entry], levels[category], strengths[category] > 0, scale)
+            rank = bool(included[entry]), score, -np.int64(category)
+            if rank > best_rank:
+                best, best_rank = entry, rank
+        verdict = verdicts[best]
+        if has_review and not verdict and boosted[best] >= reviewing[categories[best]]:
+            verdict = FOR_REVIEW
+        verdicts[start:stop] = 0
+        verdicts[best] = verdict
+    return boosted, verdicts
 
 
 @kernel
 def _decide(
     unruled: tuple[np.ndarray, ...],
-    thresholds: np.ndarray,
-    strengths: np.ndarray,
+    thresholds: tuple[np.ndarray, ...],
+    is_single: bool,
+    has_review: bool,
     scale: int,
     top: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     ends, categories, evidence, log_boosts, included = _join(*unruled)
-    boosted, passes = boost(categories, evidence, log_boosts, included, thresholds, strengths)
+    boosted, judged = _judge(
+        ends, categories, evidence, log_boosts, included, thresholds, is_single, has_review, scale
+    )
+    levels, strengths = thresholds[:2]
     hit_ends, hits = np.zeros_like(ends), np.empty_like(categories)
-    scores, assigned = np.empty(len(hits), np.float64), np.empty(len(hits), np.bool_)
+    scores, verdicts = np.empty(len(hits), np.float64), np.empty(len(hits), np.int8)
     for text in range(len(ends) - 1):
         start = count = hit_ends[text]
         for entry in range(ends[text], ends[text + 1]):
             category = categories[entry]
-            if top or passes[entry]:
-                score = to_score(
-                    boosted[entry], thresholds[category], strengths[category] > 0, scale
-                )
-                hits[count], assigned[count] = category, passes[entry]
+            if top or judged[entry]:
+                score = to_score(boosted[entry], levels[category], strengths[category] > 0, scale)
+                hits[count], verdicts[count] = category, judged[entry]
                 scores[count] = max(score, 0.5) if included[entry] else score
                 count += 1
-        _sort(hits[start:count], scores[start:count], assigned[start:count])
+        _sort(hits[start:count], scores[start:count], verdicts[start:count])
         hit_ends[text + 1] = min(count, start + top) if top else count
     count = hit_ends[-1]
-    return hit_ends, hits[:count], scores[:count], assigned[:count]
+    return hit_ends, hits[:count], scores[:count], verdicts[:count]
 
 
 @kernel
-def _sort(hits: np.ndarray, scores: np.ndarray, assigned: np.ndarray) -> None:
+def _sort(hits: np.ndarray, scores: np.ndarray, verdicts: np.ndarray) -> None:
     """By score, then category number. Shell sort: most rows hold one hit or a few, some 20,000."""
     gap = len(hits) // 8 + 1
     while gap:
         for entry in range(gap, len(hits)):
-            hit, score, is_assigned, place = hits[entry], scores[entry], assigned[entry], entry
+            hit, score, verdict, place = hits[entry], scores[entry], verdicts[entry], entry
             while place >= gap and (scores[place - gap], hit) < (score, hits[place - gap]):
                 hits[place], scores[place] = hits[place - gap], scores[place - gap]
-                assigned[place] = assigned[place - gap]
+                verdicts[place] = verdicts[place - gap]
                 place -= gap
-            hits[place], scores[place], assigned[place] = hit, score, is_assigned
+            hits[place], scores[place], verdicts[place] = hit, score, verdict
         gap = gap // 3 + 1 if gap > 1 else 0
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from lucene_mles.core.ragged import offsets
 from lucene_mles.decision.hits import Ruled
+from lucene_mles.decision.policy import NO_POLICY, Policy
 from lucene_mles.decision.scut import INSET, best_cut
 from lucene_mles.evidence.method import Scale, Thresholding
 
@@ -29,11 +30,26 @@ WIDEST = 25.0
 
 
 class Thresholds(msgspec.Struct, frozen=True):
-    """Per category. A strength of 0 goes with no rule."""
+    """Per category. A strength of 0 goes with no rule.
+
+    `levels` give the best F1, and scores are scaled by them under any policy. They also decide,
+    unless the policy has a precision: then `precise` holds `assigning` and `reviewing`.
+    """
 
     shared: tuple[float, float]  # The threshold of a large category, and a rare one's shift.
     levels: np.ndarray
     strengths: np.ndarray
+    policy: Policy = NO_POLICY
+    precise: tuple[np.ndarray, np.ndarray] | None = None
+
+    @property
+    def assigning(self) -> np.ndarray:
+        return self.levels if self.precise is None else self.precise[0]
+
+    @property
+    def reviewing(self) -> np.ndarray:
+        """What the best guess of a text with no category must reach, for it to be for review."""
+        return self.levels if self.precise is None else self.precise[1]
 
 
 def shared_thresholds(shared: tuple[float, float], sizes: np.ndarray) -> np.ndarray:

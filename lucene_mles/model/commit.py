@@ -12,6 +12,7 @@ from lucene_mles.core.documents import Document
 from lucene_mles.core.options import Variant
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.vocabulary import Vocabulary
+from lucene_mles.decision.policy import Policy
 from lucene_mles.decision.thresholds import Thresholds
 from lucene_mles.evidence.links.linkage import Linkage
 from lucene_mles.evidence.method import Calibration
@@ -91,6 +92,11 @@ class Commit:
     @property
     def vocabulary(self) -> Vocabulary:
         return self.taxonomy.vocabulary
+
+    @property
+    def policy(self) -> Policy:
+        """Every variant's thresholds are under the same."""
+        return self.thresholds[Variant("blend")].policy
 
     def with_taxonomy(self, ids: list[str], vocabulary: Vocabulary | None = None) -> "Commit":
         taxonomy = replace(self.taxonomy, ids=ids, vocabulary=vocabulary or self.vocabulary)

@@ -9,8 +9,9 @@ from lucene_mles.core import ragged
 from lucene_mles.core.documents import Text
 from lucene_mles.core.options import Variant, checked_options
 from lucene_mles.core.ragged import Rows
-from lucene_mles.decision.hits import apply_rules, boost
+from lucene_mles.decision.hits import apply_rules, judge
 from lucene_mles.evidence.corrections import Corrections
+from lucene_mles.evidence.method import Scale
 from lucene_mles.evidence.shortlist import Exceptions, Shortlist
 from lucene_mles.evidence.source import Batch
 from lucene_mles.model.commit import Commit
@@ -36,12 +37,23 @@ class Unheld(msgspec.Struct, frozen=True):
 def mistakes(
     predictor: Predictor, texts: Batch | Sequence[Text], model: Commit, slots: np.ndarray
 ) -> Rows:
-    """Against the labels of `model`'s slots: 1 for each that is missed, and -1 for each extra."""
+    """Against the labels of `model`'s slots: 1 for each that is missed, and -1 for each extra.
+
+    A wrong guess for review is an extra. Where only one can be assigned, any of the labels will do.
+    """
     batch = texts if isinstance(texts, Batch) else predictor.batch(texts)
-    indptr, categories, _, assigned = predictor.hits(batch, _DEFAULT)
-    given = Rows(indptr, categories, assigned.astype(np.int8))
+    answers = predictor.classify_counted(batch, _DEFAULT)
+    given = Rows(*answers.rows[:2], answers.rows.assigned.astype(np.int8))
     taught, size = ragged.take(model.examples.labels, slots), len(model.categories)
-    return Rows.from_csr(taught.to_csr(size) - given.to_csr(size))
+    wrong = taught.to_csr(size) - given.to_csr(size)
+    if review := answers.review_rows:
+        guesses = Rows(*review[:2], np.ones(len(review.categories), np.int8))
+        wrong -= ragged.keep(guesses, ragged.look_up(taught, guesses) == 0).to_csr(size)
+    found = Rows.from_csr(wrong)
+    if model.policy.single_label:
+        content = ragged.row_numbers(given.indptr)[ragged.look_up(taught, given) > 0]
+        return ragged.keep(found, ~np.isin(ragged.row_numbers(found.indptr), content))
+    return found
 
 
 def corrected(
@@ -77,13 +89,14 @@ def unheld(predictor: Predictor, ids: Sequence[str]) -> list[Unheld]:
     model, found = predictor.commit, []
     slots = _slots(model, ids)
     wrong = mistakes(predictor, model.examples.batch.take(slots), model, slots)
-    for row, number in zip(ragged.row_numbers(wrong.indptr), wrong.indices.tolist(), strict=True):
+    for row, number, sign in zip(ragged.row_numbers(wrong.indptr), *wrong[1:], strict=True):
         document = model.examples.document(slots[row])
         (why,) = explain(predictor, document, _DEFAULT, model.categories[number])
         reason = why.reason
         if reason.startswith("its score"):
             reason += ", as a correction with nearly the same words says otherwise"
-        found.append(Unheld(document.id, why.id, why.assigned, reason))
+        if why.assigned or sign > 0:
+            found.append(Unheld(document.id, why.id, why.assigned, reason))
     return found
 
 
@@ -98,10 +111,12 @@ def _steps(predictor: Predictor, batch: Batch, wrong: Rows) -> Rows:
         batch, _DEFAULT.method, Shortlist(1, np.ones(size, bool), asked)
     )
     ruled = apply_rules(candidates, predictor.firings(batch), predictor.matcher.needs_rule)
-    indptr, categories, *rest = ragged.keep(ruled, ~ruled.included)
-    own = model.thresholds[Variant(_DEFAULT.method)]
-    gaps = own.levels[categories] - boost(categories, *rest, own.levels, own.strengths)[0]
-    signs = ragged.look_up(wrong, Rows(indptr, categories, gaps))
+    rows, own = ragged.row_numbers(ruled.indptr), model.thresholds[Variant(_DEFAULT.method)]
+    is_ruled = np.isin(rows, rows[ruled.included]) if own.policy.single_label else ruled.included
+    indptr, categories, *_ = ruled = ragged.keep(ruled, ~is_ruled)
+    boosted = judge(ruled, own, Scale.PROBABILITY)[0]
+    signs = ragged.look_up(wrong, Rows(indptr, categories, boosted))
+    gaps = np.where(signs > 0, own.assigning[categories], own.reviewing[categories]) - boosted
     return Rows(
         indptr, categories, (signs * (np.maximum(signs * gaps, 0) + SLACK)).astype(np.float32)
     )

@@ -82,7 +82,8 @@ class _Explainer:
     ) -> None:
         self._predictor, self._batch, model = predictor, batch, predictor.commit
         self._text, size = text_of(batch.texts[0]), len(model.categories)
-        self._assigned = predictor.hits(batch, replace(options, top=None, ancestors=False))
+        answer = predictor.classify_counted(batch, replace(options, top=None, ancestors=False))
+        self._assigned, self._review = answer.rows, answer[0].review
         self._with_ancestors = options.ancestors
         self._variant, self._around = predictor.variant(options), None
         candidates = predictor.evidence(batch, options.method, Shortlist.exactly(wanted, 1, size))
@@ -111,8 +112,9 @@ class _Explainer:
             model.fit.calibrations[variant.method],
         )
         terms, others = method.explain(self._batch, number, calibration)
+        scale = int(thresholding_of(variant).scale)
         level, strength = thresholds.levels[number], float(thresholds.strengths[number])
-        threshold = to_score(level, level, strength > 0, int(thresholding_of(variant).scale))
+        threshold = to_score(thresholds.assigning[number], level, strength > 0, scale)
         findings, neighbours = self._predictor.matcher.findings(self._batch.texts[0], id), []
         if self._around is not None and model.linkage is not None:
             neighbours = model.linkage.neighbours(variant.link_model, self._around, number)
@@ -124,8 +126,17 @@ class _Explainer:
         if not assigned and (narrower := self._narrower(number)):
             assigned, reason = True, f"it is broader than {narrower[0]}, which is assigned"
             score = max(score, narrower[1])
-        elif deciding := [each for each in findings if each.effect in ("veto", "include")]:
+        elif (
+            deciding := [each for each in findings if each.effect in ("veto", "include")]
+        ) and assigned == (deciding[0].effect == "include"):
             reason = _rule_reason(deciding[0])
+        elif not assigned and (deciding or score >= threshold) and (rival := self._rival(id)):
+            reason = f"a text gets only one category, and {rival} comes first"
+        elif self._review and self._review.id == id:
+            reason = (
+                f"it is the best guess, but its score {score:.3f} is too low for a precision of "
+                f"{model.policy.precision}, so the text is for review"
+            )
         elif not assigned and not model.statistics.sizes[number]:
             reason = "the category has no examples"
         elif not assigned and not has_known_term:
@@ -151,6 +162,13 @@ class _Explainer:
             float(np.exp(min(strength * self._log_boosts.get(number, 0), 700))),
             neighbours,
         )
+
+    def _rival(self, id: str) -> str | None:
+        """Under a single-label policy, the name of the other category that was preferred."""
+        model = self._predictor.commit
+        names = [model.taxonomy.names[at] for at in self._assigned.categories.tolist()]
+        names += [self._review.label] if self._review and self._review.id != id else []
+        return names[0] if names and model.policy.single_label else None
 
     def _narrower(self, number: int) -> tuple[str, float] | None:
         """The name and score of the best assigned category that brings this one along."""

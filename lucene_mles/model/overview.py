@@ -8,12 +8,13 @@ import msgspec
 import numpy as np
 
 from lucene_mles.core.options import METHODS, Variant
+from lucene_mles.decision.policy import Policy
 from lucene_mles.errors import InputError
 from lucene_mles.evidence.links.bayesian.network import LinkNetwork
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.index.layout import FORMAT
 from lucene_mles.model.commit import Changes, Commit
-from lucene_mles.model.held_out import OutOfFold
+from lucene_mles.model.held_out import Outcome, OutOfFold, outcome
 
 FEWEST_TO_JUDGE = 5
 
@@ -44,6 +45,7 @@ class Info(msgspec.Struct, frozen=True):
     cross_validated: int
     changes_since_fit: Changes
     bytes: int
+    policy: Policy
 
 
 class Category(msgspec.Struct, frozen=True):
@@ -73,6 +75,7 @@ class Summary(msgspec.Struct, frozen=True):
     is_single_label: bool
     too_small: list[str]
     on_every_example: list[str]
+    outcome: Outcome | None  # Of the policy, if there is one.
 
 
 def info(model: Commit, path: Path) -> Info:
@@ -98,6 +101,7 @@ def info(model: Commit, path: Path) -> Info:
         cross_validated=int(model.held_out[Variant("blend")].is_scored.sum()),
         changes_since_fit=model.changes,
         bytes=directory_bytes(path),
+        policy=model.policy,
     )
 
 
@@ -147,6 +151,7 @@ def summary(model: Commit) -> Summary:
         bool(len(slots) and (counts == 1).all()),
         [id for id, at in sorted(model.numbers.items()) if sizes[at] < FEWEST_TO_JUDGE],
         [id for id, at in sorted(model.numbers.items()) if sizes[at] == len(slots) > 0],
+        outcome(model) if model.policy else None,
     )
 
 

@@ -12,7 +12,7 @@ from lucene_mles.core.documents import Document, Text, text_of
 from lucene_mles.core.options import Options, Variant
 from lucene_mles.core.parallel import in_parallel
 from lucene_mles.core.ragged import Rows
-from lucene_mles.decision.hits import HitRows, decide, with_ancestors
+from lucene_mles.decision.hits import HitRows, Verdicts, decide, with_ancestors
 from lucene_mles.decision.methods import methods_of, thresholding_of
 from lucene_mles.errors import InputError
 from lucene_mles.evidence.links.neighbourhoods import Known, Neighbourhoods
@@ -36,6 +36,7 @@ class Predictor:
     def __init__(self, commit: Commit, version: str = "") -> None:
         self.commit, self.version = commit, version
         self.methods = methods_of(commit.sources)
+        self.has_review = commit.policy.precision is not None
         self._has_answered = False
 
     def classify(self, texts: Sequence[Text], options: Options, threads: int = 1) -> Results:
@@ -43,13 +44,13 @@ class Predictor:
         if len(texts) < 2:
             return self.classify_counted(self.batch(texts), options)
         parts = in_parallel(
-            lambda at: self.hits(self.batch(texts[at]), options), _parts(sizes, threads), threads
+            lambda at: self._judged(self.batch(texts[at]), options), _parts(sizes, threads), threads
         )
-        return self._results(ragged.stack(list(parts)))
+        return self._results(ragged.stack(list(parts)), options)
 
     def classify_counted(self, batch: Batch, options: Options) -> Results:
         """The counts are by `counter.dictionary`. Texts are read only where counts will not do."""
-        return self._results(self.hits(batch, options))
+        return self._results(self._judged(batch, options), options)
 
     def raw_scores(self, text: Text, method: str) -> np.ndarray:
         calibration = self.commit.fit.calibrations[method]
@@ -73,15 +74,18 @@ class Predictor:
         return Batch(self.counter.count(texts), texts)
 
     def hits(self, batch: Batch, options: Options) -> HitRows:
+        return self.classify_counted(batch, options).rows
+
+    def _judged(self, batch: Batch, options: Options) -> Verdicts:
         """Only the shortlist can be assigned, so a deeper `top` changes no decision."""
         firings, size, top = self.firings(batch), self.commit.fit.shortlist, options.top
         hits = self._ranked(batch, options, firings, size, top and (top if top <= size else None))
         if top and top > size:
             ranked = self._ranked(batch, options, firings, top, top)
-            assigned = ragged.look_up(Rows(*hits[:2], hits.assigned), Rows(*ranked[:3]))
-            hits = ranked._replace(assigned=assigned)
+            verdicts = ragged.look_up(Rows(*hits[:2], hits.verdicts), Rows(*ranked[:3]))
+            hits = ranked._replace(verdicts=verdicts)
         self._has_answered = True
-        return with_ancestors(hits, self.commit.taxonomy.lineages) if options.ancestors else hits
+        return hits
 
     def variant(self, options: Options) -> Variant:
         """For documents that have links. It has no link model if that showed no gain."""
@@ -120,9 +124,9 @@ class Predictor:
 
     def decide(
         self, candidates: Rows, variant: Variant, firings: Firings, top: int | None
-    ) -> HitRows:
+    ) -> Verdicts:
         own, scale = self.commit.thresholds[variant], thresholding_of(variant).scale
-        return decide(candidates, firings, self._needs_rule, own.levels, own.strengths, scale, top)
+        return decide(candidates, firings, self._needs_rule, own, scale, top)
 
     def with_source(self, source: Source) -> "Predictor":
         """For the commit with this in place of its namesake."""
@@ -175,7 +179,7 @@ class Predictor:
 
     def _ranked(
         self, batch: Batch, options: Options, firings: Firings, depth: int, top: int | None
-    ) -> HitRows:
+    ) -> Verdicts:
         exceptions = Exceptions(firings.indptr, firings.categories, firings.verdicts)
         shortlist, variant = Shortlist(depth, self._needs_rule, exceptions), self.variant(options)
         candidates = self.evidence(batch, variant.method, shortlist)
@@ -186,8 +190,12 @@ class Predictor:
         linked = self.decide(self.with_links(candidates, variant, around), variant, firings, top)
         return ragged.take(ragged.stack([plain, linked]), np.arange(size) + size * around.is_linked)
 
-    def _results(self, hits: HitRows) -> Results:
-        return Results(hits, self.commit.taxonomy.ids, self.commit.taxonomy.names)
+    def _results(self, judged: Verdicts, options: Options) -> Results:
+        taxonomy, review = self.commit.taxonomy, judged.for_review() if self.has_review else None
+        hits = judged.hits(is_ranking=bool(options.top) or review is None)
+        if options.ancestors:
+            hits = with_ancestors(hits, taxonomy.lineages)
+        return Results(hits, taxonomy.ids, taxonomy.names, review)
 
 
 def _ids(texts: Sequence[Text]) -> list[str]:

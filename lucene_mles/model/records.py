@@ -207,6 +207,8 @@ def _checked(model: Commit) -> Commit:
         require(variant in model.held_out, "missing cross-validation")
         require_floats(f"{variant} thresholds", thresholds.levels, size)
         require_floats(f"{variant} strengths", thresholds.strengths, size)
+        for each in thresholds.precise or ():
+            require_floats(f"{variant} policy", each, size)
     if model.linkage is not None:
         model.linkage.require_in_bounds(size)
     return model

@@ -17,6 +17,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     fields: tuple[str, ...] = ()
     link_models: tuple[str, ...] = ()
     link_direction: str = "in"
+    single_label: bool = False
+    precision: float | None = None
 
     @classmethod
     def of(cls, model: Commit) -> Self:
@@ -26,6 +28,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             fields=model.examples.fields,
             link_models=tuple(links.models) if links else (),
             link_direction=links.direction if links else "in",
+            single_label=model.policy.single_label,
+            precision=model.policy.precision,
         )
 
     def by_name(self) -> dict[str, Any]:

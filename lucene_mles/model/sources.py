@@ -15,6 +15,7 @@ from lucene_mles.core.options import LINK_DIRECTIONS, LINK_MODELS, one_of
 from lucene_mles.core.outputs import beginning, require_output, written
 from lucene_mles.core.progress import Progress
 from lucene_mles.core.vocabulary import Concept, Vocabulary
+from lucene_mles.decision.policy import checked_policy
 from lucene_mles.errors import InputError
 from lucene_mles.evidence.links.graph import Links
 from lucene_mles.lucene.analysis.terms import TermCounts
@@ -96,6 +97,7 @@ def train_from(folder: Path, progress: Progress) -> Commit:
         _link_plan(folder / LINKS, settings),
         progress,
         settings.fields,
+        policy=checked_policy(settings.single_label, settings.precision),
     )
     return correcting.corrected(Predictor(model), model, [], corrections, True).commit
 

@@ -12,6 +12,7 @@ from lucene_mles.core.options import Variant
 from lucene_mles.core.progress import Progress
 from lucene_mles.core.vocabulary import Vocabulary
 from lucene_mles.decision.methods import methods_of
+from lucene_mles.decision.policy import NO_POLICY, Policy
 from lucene_mles.errors import InputError
 from lucene_mles.lucene.analysis.analyzer import analyzer_for
 from lucene_mles.lucene.analysis.config import IndexConfig
@@ -40,6 +41,7 @@ def train(
     fields: tuple[str, ...] = (),
     categories_kept: Iterable[str] = (),
     no_label: str = "nowhere",
+    policy: Policy = NO_POLICY,
 ) -> Commit:
     """The rules are checked before the long work begins, unless they have no origin."""
     reader = ExampleReader(analyzer_for(config), Examples(fields=fields), [])
@@ -100,7 +102,7 @@ def train(
     if link_plan:
         linkage, linked = fit_links(model, link_plan, folds, progress)
         model = replace(model, linkage=linkage, held_out=held_out | linked)
-    return with_all_thresholds(model)
+    return with_all_thresholds(model, policy)
 
 
 def refit(
@@ -123,6 +125,7 @@ def refit(
         progress,
         model.examples.fields,
         model.numbers if keep_unused else model.rules.rules,  # A rule outlives its last example.
+        policy=model.policy,
     )
 
 
