@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lucene_mles.lucene.analysis.config import IndexConfig as IndexConfig
     from lucene_mles.model.explanation import Explanation as Explanation
     from lucene_mles.model.results import Hit as Hit
+    from lucene_mles.model.results import Hits as Hits
     from lucene_mles.model.results import Results as Results
     from lucene_mles.readers.corpus import read_corpus as read_corpus
     from lucene_mles.readers.fields import Columns as Columns
@@ -25,6 +26,7 @@ _HOMES = {
     "Document": "core.documents",
     "Explanation": "model.explanation",
     "Hit": "model.results",
+    "Hits": "model.results",
     "IndexConfig": "lucene.analysis.config",
     "Links": "evidence.links.graph",
     "MlesClassifier": "adapters.sklearn",

@@ -58,6 +58,7 @@ from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.tuning.audit import Suspect, audit
 from lucene_mles.tuning.preview import Effect, preview_rules
 from lucene_mles.tuning.queue import Pool, Question, queue
+from lucene_mles.tuning.sheets import write_sheet
 from lucene_mles.tuning.suggestion import Suggestion, suggest_rules
 
 if TYPE_CHECKING:
@@ -290,6 +291,10 @@ class Categorizer:
     ) -> list[Question]:
         """The documents of a file or a stream whose labels would teach most, best first."""
         return queue(self.predictor, pool, count, progress)
+
+    def write_sheet(self, path: Location, found: Sequence[Question] | Sequence[Suspect]) -> None:
+        """Write a queue or an audit as a new CSV, TSV or xlsx file, to check and then `learn`."""
+        write_sheet(path, self.commit, found)
 
     # What the model holds
 

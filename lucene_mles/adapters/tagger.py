@@ -25,6 +25,7 @@ class Tags(NamedTuple):
     categories: list[str]  # Best first.
     scores: list[float]
     stamp: str  # The model's version, a hyphen, and a checksum of the options.
+    review: str | None = None  # The best guess, if the document is for review.
 
 
 class TagFields(NamedTuple):
@@ -33,10 +34,11 @@ class TagFields(NamedTuple):
     categories: str
     scores: str
     stamp: str
+    review: str
 
     @classmethod
     def named(cls, field: str) -> Self:
-        return cls(field, f"{field}_scores", f"{field}_model")
+        return cls(field, f"{field}_scores", f"{field}_model", f"{field}_review")
 
     @classmethod
     def checked(cls, field: str) -> Self:
@@ -55,7 +57,8 @@ class TagFields(NamedTuple):
     def record(self, tags: Tags) -> dict[str, Any]:
         """For a JSON object."""
         scores = [round(score, 4) for score in tags.scores]
-        return dict(zip(self, tags._replace(scores=scores), strict=True))
+        values = zip(self, tags._replace(scores=scores), strict=True)
+        return {name: value for name, value in values if value is not None}
 
     def require_free(self, names: Container[str], where: str, can_overwrite: bool = False) -> None:
         """Refuse to put tags in place of a field that no model wrote."""
@@ -115,7 +118,10 @@ class Tagger:
         rows, stamp = results.rows, self.stamp
         ids = [results.ids[number] for number in rows.categories.tolist()]
         scores, spans = rows.scores.tolist(), pairwise(rows.indptr.tolist())
-        return [Tags(ids[start:stop], scores[start:stop], stamp) for start, stop in spans]
+        return [
+            Tags(ids[start:stop], scores[start:stop], stamp, guess.id if guess else None)
+            for (start, stop), guess in zip(spans, results.reviews(), strict=True)
+        ]
 
 
 def tenths_field(field: str) -> str:

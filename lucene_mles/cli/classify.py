@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from lucene_mles.categorizer import Categorizer
     from lucene_mles.evidence.links.graph import Links
     from lucene_mles.model.explanation import Explanation
-    from lucene_mles.model.results import Hit
+    from lucene_mles.model.results import Hit, Hits
 
 DOCUMENTS_AT_ONCE = 4096
 WORDS_SHOWN = 8
@@ -120,16 +120,19 @@ def report_links(
         say(f"Links showed no gain for {method} in cross-validation, so the text alone was used.")
 
 
-def show_answer(id: str | None, hits: Sequence["Hit"], reasons: Sequence["Explanation"]) -> None:
+def show_answer(id: str | None, hits: "Hits", reasons: Sequence["Explanation"]) -> None:
     """One text's hits get a line each; a file's documents get a line each."""
     named = [
         f"{hit.score:.3f}  {_name(hit)}" + "  (not assigned)" * (not hit.assigned) for hit in hits
     ]
+    if guess := hits.review:
+        review = f"{guess.score:.3f}  {_name(guess)}  (for review)"
+        named = [review, *(line for hit, line in zip(hits, named, strict=True) if hit != guess)]
     if id is not None:
         show(f"{id}: {';  '.join(named) or 'no category'}")
     elif not reasons:
         show("\n".join(named) or "No category.")
-    elif not hits:
+    elif not named:
         show("No category.")
     for reason in reasons:
         show_explanation(reason)

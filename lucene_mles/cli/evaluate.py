@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from lucene_mles.evaluation.evaluation import Evaluation
 
 CATEGORIES_SHOWN = 100
+COVERAGES = 0.5, 0.7, 0.8, 0.9, 0.95, 1.0
 
 
 @with_reading
@@ -101,6 +102,11 @@ def _show(evaluations: list["Evaluation"]) -> None:
     rows = ([name, *(column[name] for column in columns)] for name in columns[0])
     show_table(["measure", *(each.method for each in evaluations)], rows)
     if len(evaluations) == 1:
+        if first.model.policy:
+            show(f"\nPolicy: {first.model.policy}.")
+        show("\nIf only the documents with the surest best guess were given it:")
+        points = first.by_coverage(COVERAGES)
+        show_table(["coverage", "precision", "least score"], points)
         show()
         rows = (
             [each.label, each.true, each.assigned, each.precision, each.recall, each.f1]

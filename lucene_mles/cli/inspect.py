@@ -27,6 +27,7 @@ def info(model: Model, json: Json = False) -> None:
         "concepts": f"{about.concepts:,}",
         "rules": f"{about.rules:,}",
         "links": f"{about.links:,}",
+        "policy": str(about.policy),
         "language": about.language,
         "settings": ", ".join(
             f"{key} {getattr(config, key)}" for key in config.__struct_fields__[1:]

@@ -55,7 +55,7 @@ def queue(
     output: Sheet = None,
     json: Json = False,
 ) -> None:
-    """Choose the documents to label next, and print them as a CSV sheet with the model's guesses."""
+    """Choose the documents to label next, as a CSV sheet with the model's guesses."""
     from lucene_mles.readers.tables import table_bytes
     from lucene_mles.tuning import sheets
 

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 SingleLabel = Annotated[bool, Option("--single-label", help="Assign at most one category.")]
 Precision = Annotated[
     float | None,
-    Option(metavar="P", help="The share of tags that must be right; doubtful texts are for review."),
+    Option(
+        metavar="P", help="The share of tags that must be right; doubtful texts are for review."
+    ),
 ]
 
 
@@ -41,7 +43,9 @@ def policy(
                 old = opened.policy
                 opened.set_policy(
                     single_label=old.single_label if single_label is None else single_label,
-                    precision=old.precision if precision is None and not no_precision else precision,
+                    precision=old.precision
+                    if precision is None and not no_precision
+                    else precision,
                 )
         current, summary = opened.policy, opened.summary()
     if json:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from lucene_mles.cli.policy import describe
 from lucene_mles.cli.terminal import counted, say
 
 if TYPE_CHECKING:
@@ -36,11 +37,15 @@ def summarise(model: "Categorizer", links: "Links | None") -> None:
     categories = counted(info.categories, "category", "categories")
     if not info.examples:
         say(f"{model.path}: {categories}, known by their names. `mles learn` adds examples.")
+        for line in describe(info.policy, summary):
+            say(line)
         return
     blank = f", {summary.of_no_category:,} of them with no label" * bool(summary.of_no_category)
     say(f"{model.path}: {categories} from {counted(info.examples, 'example')}{blank}.")
     if summary.f1 is not None:
         say(f"Cross-validated micro-F1: {summary.f1:.3f}.")
+    for line in describe(info.policy, summary):
+        say(line)
     if small := summary.too_small:
         say(f"Too small to judge, with under {FEWEST_TO_JUDGE} examples: {_listed(small)}.")
     if universal := summary.on_every_example:

@@ -23,6 +23,7 @@ from lucene_mles.cli.parameters import (
     open_model,
     with_reading,
 )
+from lucene_mles.cli.policy import Precision, SingleLabel
 from lucene_mles.cli.summary import summarise
 from lucene_mles.cli.terminal import progress_shown
 from lucene_mles.core.options import NO_LABEL_MEANINGS
@@ -57,6 +58,8 @@ def train(
     sources: Annotated[
         Path | None, Option(metavar="DIR", help="Build the model that `mles export` wrote there.")
     ] = None,
+    single_label: SingleLabel = False,
+    precision: Precision = None,
     overwrite: Overwrite = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show how the input is understood, and write nothing.")
@@ -69,7 +72,10 @@ def train(
     from lucene_mles.readers.vocabularies import read_vocabulary
 
     if sources:
-        if corpora or index or language or config != "default" or rules or vocab or links_file:
+        from lucene_mles.categorizer import Categorizer
+
+        settings_given = language or config != "default" or single_label or precision is not None
+        if corpora or index or settings_given or rules or vocab or links_file:
             raise InputError("--sources holds the examples and all settings. Make changes there.")
         with progress_shown() as progress:
             trained = Categorizer.from_sources(
@@ -123,6 +129,8 @@ def train(
             link_model=link_model,
             link_direction=link_direction,
             no_label=no_label,
+            single_label=single_label,
+            precision=precision,
             overwrite=overwrite,
             progress=progress,
         )

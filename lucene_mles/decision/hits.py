@@ -173,7 +173,7 @@ def _judge(
         for entry in range(start, stop):
             category = categories[entry]
             score = to_score(boosted[entry], levels[category], strengths[category] > 0, scale)
-            rank = bool(included[entry]), score, -np.int64(category)
+            rank = bool(included[entry]), score, -int(category)
             if rank > best_rank:
                 best, best_rank = entry, rank
         verdict = verdicts[best]

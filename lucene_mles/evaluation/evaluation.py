@@ -14,11 +14,12 @@ from lucene_mles.core.options import Options
 from lucene_mles.core.ragged import Rows
 from lucene_mles.decision.hits import HitRows, with_ancestors
 from lucene_mles.errors import InputError
-from lucene_mles.evaluation.measures import Measures, Tally, measure
+from lucene_mles.evaluation.measures import CoveragePoint, Measures, Tally, by_coverage, measure
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.predictor import Predictor
 
 RANKING_DEPTH = 200
+COVERAGES = tuple(step / 100 for step in range(1, 101))
 
 
 class CategoryMeasures(msgspec.Struct, frozen=True):
@@ -52,6 +53,7 @@ class Evaluation:
     ids: list[str]
     truth: Rows
     hits: HitRows
+    review: float = 0  # The share of the documents that are for review.
 
     @classmethod
     def run(
@@ -59,8 +61,11 @@ class Evaluation:
     ) -> "Evaluation":
         model = predictor.commit
         deep = replace(options, top=max(RANKING_DEPTH, model.fit.shortlist + 1))
-        hits = predictor.classify(documents, deep, threads).rows
-        return cls(predictor, options, documents, *labels_of(model, documents), hits)
+        results = predictor.classify(documents, deep, threads)
+        review = sum(map(bool, results.reviews())) / max(len(documents), 1)
+        return cls(
+            predictor, options, documents, *labels_of(model, documents), results.rows, review
+        )
 
     @property
     def model(self) -> Commit:
@@ -107,6 +112,9 @@ class Evaluation:
             (row for row in rows if row.true or row.assigned), key=lambda row: (-row.true, row.id)
         )
 
+    def by_coverage(self, coverages: Sequence[float] = COVERAGES) -> list[CoveragePoint]:
+        return by_coverage(self.hits, self.truth, coverages)
+
     def named_measures(self) -> dict[str, float]:
         """The measures under the names that people know them by."""
         m = self.measures
@@ -123,6 +131,9 @@ class Evaluation:
         }
         named |= {"P@1": m.p_at_1, "P@3": m.p_at_3, "P@5": m.p_at_5, "F1@5": m.f1_at_5}
         named |= {"nDCG": m.ndcg, "nDCG@5": m.ndcg_at_5, "calibration error": m.calibration_error}
+        named["coverage"] = m.coverage
+        if self.predictor.has_review:
+            named["for review"] = self.review
         return named | (
             {} if self.hierarchical_f1 is None else {"hierarchical F1": self.hierarchical_f1}
         )
@@ -133,6 +144,8 @@ class Evaluation:
             "method": self.method,
             **msgspec.to_builtins(self.measures),
             "hierarchical_f1": self.hierarchical_f1,
+            "review": self.review,
+            "precision_by_coverage": [point._asdict() for point in self.by_coverage()],
             "unknown_labels": self.unknown_labels,
             "categories": msgspec.to_builtins(self.categories),
         }

@@ -1,5 +1,6 @@
 """The measures, from hits and true labels as arrays. `docs/evaluation.md` defines each."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -35,6 +36,7 @@ class Measures(msgspec.Struct, frozen=True):
     ndcg: float
     ndcg_at_5: float
     calibration_error: float
+    coverage: float
 
 
 class Tally(NamedTuple):
@@ -75,6 +77,27 @@ class CalibrationBins(NamedTuple):
     right_shares: np.ndarray
 
 
+class CoveragePoint(NamedTuple):
+    """If the best guess were assigned wherever it has this score or more."""
+
+    coverage: float
+    precision: float
+    score: float
+
+
+def by_coverage(hits: HitRows, truth: Rows, coverages: Sequence[float]) -> list[CoveragePoint]:
+    """At the highest scores that reach these coverages, or as near as any comes."""
+    firsts = hits.indptr[:-1][np.diff(hits.indptr) > 0]
+    firsts = firsts[np.argsort(-hits.scores[firsts], kind="stable")]
+    scores, right = hits.scores[firsts], np.cumsum(is_right(hits, truth)[firsts])
+    if not len(scores):
+        return []
+    wanted = np.ceil(np.round(np.array(coverages) * hits.size, 6)).astype(int).clip(1, len(scores))
+    counts = np.unique(np.searchsorted(-scores, -scores[wanted - 1], "right"))
+    columns = counts / hits.size, right[counts - 1] / counts, scores[counts - 1]
+    return list(map(CoveragePoint, *(each.tolist() for each in columns)))
+
+
 def is_right(hits: HitRows, truth: Rows) -> np.ndarray:
     return ragged.look_up(truth, Rows(*hits[:3])) > 0
 
@@ -99,6 +122,7 @@ def measure(hits: HitRows, truth: Rows, categories: int) -> Measures:
         calibration_error=float(
             bins.pairs @ np.abs(bins.mean_scores - bins.right_shares) / max(bins.pairs.sum(), 1)
         ),
+        coverage=len(np.unique(ragged.row_numbers(hits.indptr)[hits.assigned])) / max(documents, 1),
         **_by_document(hits, right, np.diff(truth.indptr)),
     )
 

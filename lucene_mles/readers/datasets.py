@@ -12,12 +12,11 @@ from lucene_mles.errors import InputError
 from lucene_mles.readers.fields import Columns, Fields, find_fields, missing, plain_name
 from lucene_mles.readers.labels import LabelCells, flag, labels_of
 from lucene_mles.readers.records import RecordReader
+from lucene_mles.readers.review_sheets import Records, checked_rows
 from lucene_mles.readers.sources import Source
 from lucene_mles.readers.tables import Row, listed
 
 log = logging.getLogger(__name__)
-
-Records = Iterator[tuple[str, dict[str, Any]]]  # Each with its origin.
 
 _SAMPLE = 1_000  # The records that show which columns hold only 0 and 1.
 _MARKED = "(marked)"
@@ -43,7 +42,7 @@ class Dataset:
 
     def of_records(self, records: Records, where: str = "") -> Iterator[Document]:
         if self._need_labels:
-            records = self._with_marks(self._accepted(records))
+            records = self._with_marks(self._accepted(checked_rows(records, self._source.name)))
         for origin, record in islice(records, 1):
             document = self._reader.document(record, origin)
             self.fields = self.fields or self._reader.fields(self._reader.names)

@@ -18,7 +18,7 @@ _LABELS = ("labels", "label", "subjecturis", "subjects")
 # These often mean something else, so they are used only if they leave no choice.
 _OTHER_LABELS = ("categories", "category", "topics", "topic", "tags", "tag", "class", "subject")
 _TOOL_LABELS = ("cats", "accept")  # spaCy's and Prodigy's. They count only where no other does.
-_TAGS = ("category", "category_scores")  # What tagging adds to a record.
+_TAGS = ("category", "category_scores", "category_review")  # What tagging adds to a record.
 
 
 @dataclass(frozen=True, slots=True)

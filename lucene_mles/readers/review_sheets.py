@@ -20,7 +20,9 @@ Records = Iterator[tuple[str, dict[str, Any]]]  # Each with its origin.
 def label_cell(labels: Sequence[str]) -> str:
     """As `LabelCells` will split it."""
     is_plain = not any(";" in label or "\n" in label or label[-1] in ")]}" for label in labels)
-    return "; ".join(labels) if is_plain or not labels[1:] else json.dumps(labels, ensure_ascii=False)
+    return (
+        "; ".join(labels) if is_plain or not labels[1:] else json.dumps(labels, ensure_ascii=False)
+    )
 
 
 def checked_rows(records: Records, name: str) -> Records:
@@ -29,13 +31,17 @@ def checked_rows(records: Records, name: str) -> Records:
     for where, record in records:
         if record.keys() != names:
             names, columns = record.keys(), {plain_name(each): each for each in record}
-            tick, labels, guess = (columns.get(plain_name(each)) for each in (CHECKED, LABELS, GUESS))
+            tick, labels, guess = (
+                columns.get(plain_name(each)) for each in (CHECKED, LABELS, GUESS)
+            )
         if (tick or guess) and not _is_checked(*map(record.get, (tick, labels, guess)), where):
             skipped += 1
         else:
             yield where, record
     if skipped:
-        message = '%s: skipped %s that nobody checked. Put an x under "%s" where the labels are right.'
+        message = (
+            '%s: skipped %s that nobody checked. Put an x under "%s" where the labels are right.'
+        )
         log.warning(message, name, f"{skipped:,} row{'s' * (skipped > 1)}", CHECKED)
 
 

@@ -44,7 +44,15 @@ class Table(NamedTuple):
 
 
 def write_table(path: Location, rows: Iterable[Sequence[object]]) -> None:
-    """Write xlsx, TSV or else CSV, by suffix, such that no string is taken for a formula."""
+    content = table_bytes(path, rows)
+    try:
+        Path(path).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def table_bytes(path: Location, rows: Iterable[Sequence[object]]) -> bytes:
+    """As xlsx, TSV or else CSV, by suffix, such that no string is taken for a formula."""
     suffix = suffix_of(path)
     if suffix == ".xlsx":
         from lucene_mles.readers.workbooks import workbook_bytes
@@ -55,10 +63,7 @@ def write_table(path: Location, rows: Iterable[Sequence[object]]) -> None:
         writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
         writer.writerows([_escaped(cell) for cell in row] for row in rows)
         content = text.getvalue().encode("utf-8-sig", errors="replace")
-    try:
-        Path(path).write_bytes(gzip.compress(content) if str(path).endswith(".gz") else content)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+    return gzip.compress(content) if str(path).endswith(".gz") else content
 
 
 def open_table(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from hashlib import blake2b
 from typing import NamedTuple
 
 import msgspec
@@ -92,28 +93,36 @@ def _documents(model: Commit, pool: Pool) -> Iterator[Document]:
     if isinstance(pool, str | os.PathLike):
         pool = read_corpus(pool, columns=Columns(fields=model.examples.fields))
     examples = model.examples
-    known = {examples.document(slot).hashed_id for slot in np.flatnonzero(examples.is_document)}
+    slots = np.flatnonzero(examples.is_document).tolist()
+    known = {_digest(examples.document(slot)) for slot in slots} | {_digest(Document(""))}
     for each in pool:
         if not isinstance(each, Text):
             raise InputError(f"A pool holds strings or Documents, not {type(each).__name__}.")
         document = Document("", each) if isinstance(each, str) else each
-        if document.text.strip() and (hashed := document.hashed_id) not in known:
-            is_free = document.id and document.id not in examples.slots
-            yield document if is_free else replace(document, id=hashed)
+        slot = examples.slots.get(document.id)
+        if _digest(document) in known or (slot is not None and not examples.packed_texts[slot]):
+            continue
+        yield document if document.id and slot is None else replace(document, id=document.hashed_id)
+
+
+def _digest(document: Document) -> int:
+    """Of the text without its spacing, which a sheet does not keep."""
+    data = "".join(document.text.split()).encode(errors="replace")
+    return int.from_bytes(blake2b(data, digest_size=8).digest())
 
 
 def _sample(predictor: Predictor, pool: Iterator[Document], progress: Progress) -> list[_Candidate]:
     """Distinct texts, drawn by their doubt and their category's need, in one pass."""
     model, seen = predictor.commit, 0
     needs, belonging = variety.needs(np.append(model.sizes, 0)), _belonging(model)
-    kept: dict[str, _Candidate] = {}
+    kept: dict[int, _Candidate] = {}
     characters, bar = 0, np.inf
     for batch in batches(pool, 4096):
         hits = predictor.classify(batch, checked_options(top=GUESSES), CORES).rows
         doubts, guesses = _doubts(hits, belonging), _best(hits, hits.categories, len(needs) - 1)
-        digests = [each.hashed_id for each in batch]
+        digests = list(map(_digest, batch))
         # The text's own hash is its lot, so that neither order nor repeats change the sample.
-        lots = (np.array([int(each[:12], 16) for each in digests]) + 1) / 16**12
+        lots = (np.array(digests, float) + 1) / 2.0**64
         keys = -np.log(lots) / (doubts * needs[guesses]) ** 0.5
         for at in np.flatnonzero(keys < bar).tolist():
             if digests[at] not in kept:

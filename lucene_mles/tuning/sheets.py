@@ -2,13 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 from lucene_mles.core.documents import Document
 from lucene_mles.core.outputs import Location, require_output, written
-from lucene_mles.errors import MlesError
 from lucene_mles.model.commit import Commit
-from lucene_mles.readers.fields import plain_name
 from lucene_mles.readers.label_check import variant_key
 from lucene_mles.readers.review_sheets import CHECKED, GUESS, LABELS, label_cell
 from lucene_mles.readers.tables import table_bytes
@@ -34,7 +31,9 @@ def sheet_rows(model: Commit, found: Sequence[Question] | Sequence[Suspect]) -> 
     for each in found:
         if isinstance(each, Question):
             document = each.labelled(())
-            beside = {"other guesses": cell([h.id for h in each.guesses if h.id not in each.likely])}
+            beside = {
+                "other guesses": cell([h.id for h in each.guesses if h.id not in each.likely])
+            }
         else:
             document = model.document(model.examples.slots[each.id])
             beside = {"given labels": cell(each.labels)}

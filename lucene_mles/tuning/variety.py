@@ -13,9 +13,7 @@ from lucene_mles.lucene.analysis.terms import TermCounts
 TERMS_COMPARED = 24
 NEIGHBOURS = 15
 ROWS_AT_ONCE = 256
-OWN_DOUBT_POWER = 0.5
-NEED_POWER = 0.5
-HALF_NEED = 3
+EXAMPLES_GRANTED = 3  # To every category, so that one with none does not take the whole queue.
 
 
 def vectors_of(counts: TermCounts) -> Rows:
@@ -42,7 +40,7 @@ def nearest(texts: Rows, others: Rows, count: int) -> Rows:
 
 def needs(sizes: np.ndarray) -> np.ndarray:
     """What one more example is worth to categories that have so many."""
-    return (HALF_NEED + sizes) ** -NEED_POWER
+    return 1 / np.sqrt(EXAMPLES_GRANTED + sizes)
 
 
 def choose(
@@ -57,13 +55,13 @@ def choose(
     near, closest = nearest(pool, pool, NEIGHBOURS), nearest(pool, examples, 1)
     rows, sizes = ragged.row_numbers(near.indptr), sizes.astype(float)
     covered = np.bincount(ragged.row_numbers(closest.indptr), closest.values, pool.size)
-    worth, chosen = doubts**OWN_DOUBT_POWER, []
+    chosen: list[int] = []
     by_neighbour = near.transposed(pool.size)
     gains = np.bincount(
         rows, doubts[near.indices] * (near.values - covered[near.indices]).clip(0), pool.size
     )
     for _ in range(min(count, pool.size)):
-        merits = gains * worth * needs(sizes)[guesses]
+        merits = gains * np.sqrt(doubts) * needs(sizes)[guesses]
         merits[chosen] = -1
         chosen.append(best := int(merits.argmax()))
         sizes[guesses[best]] += 1

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from lucene_mles.core.ragged import Rows
 from lucene_mles.decision.hits import decide, rescale
 from lucene_mles.decision.scut import best_cut
-from lucene_mles.decision.thresholds import Column, Thresholding, fit_column
+from lucene_mles.decision.thresholds import Column, Thresholding, Thresholds, fit_column
 from lucene_mles.evidence.method import Scale
 
 PAIRS = st.lists(st.tuples(st.integers(-6, 6), st.booleans()), max_size=30)
@@ -66,9 +66,9 @@ def test_hits_are_sorted_scores_in_the_unit_range_on_the_right_side_of_a_half(
     boosts, strengths = (random.integers(0, 3, (2, size)) * [[2], [1]]).astype(np.float32)
     row = np.array([0, size]), np.arange(size, dtype=np.int32)
     firings, closed = (*row, boosts, np.zeros(size, np.int8)), np.zeros(size, bool)
-    _, categories, scores, assigned = decide(
-        Rows(*row, evidence), firings, closed, thresholds, strengths, scale, top
-    )
+    own = Thresholds((0, 0), thresholds, strengths)
+    judged = decide(Rows(*row, evidence), firings, closed, own, scale, top)
+    _, categories, scores, assigned = judged.hits(True)
     passes = evidence + strengths * boosts >= thresholds
     assert len(scores) == (min(top, size) if top else passes.sum())
     assert (np.diff(scores) <= 0).all()

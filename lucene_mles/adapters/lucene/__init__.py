@@ -5,7 +5,7 @@ from lucene_mles.adapters.lucene.indexer import TaggingIndexer
 from lucene_mles.adapters.lucene.queries import boost_query, filter_query
 from lucene_mles.adapters.lucene.searcher import CategorySearcher, SearchHit
 from lucene_mles.adapters.lucene.tags import add_tags
-from lucene_mles.adapters.lucene.training import read_index
+from lucene_mles.adapters.lucene.training import read_index, read_texts
 
 __all__ = [
     "CategorySearcher",
@@ -15,5 +15,6 @@ __all__ = [
     "boost_query",
     "filter_query",
     "read_index",
+    "read_texts",
     "tag_index",
 ]

@@ -131,7 +131,8 @@ class _Copy:
             with calling(self._failure):
                 leaf, base = context.reader(), context.docBase
                 # The twin's fields must hide the old tags even if nothing is assigned now.
-                _add_and_delete(writer, self._fields)
+                had_review = leaf.getFieldInfos().fieldInfo(self._fields.review) is not None
+                _add_and_delete(writer, self._fields, had_review)
             twin = _Twin(writer, base, self._fields, self._failure)
             yield twin
             with calling(self._failure):
@@ -193,7 +194,8 @@ class _Copy:
                 directory.close()
 
 
-def _add_and_delete(writer: JavaObject, fields: TagFields) -> None:
+def _add_and_delete(writer: JavaObject, fields: TagFields, with_review: bool = False) -> None:
     """The writer remembers the fields of a document that is gone."""
-    tags.write_tags(writer, [Tags([_PLACEHOLDER], [1], _PLACEHOLDER)], fields)
+    review = _PLACEHOLDER if with_review else None
+    tags.write_tags(writer, [Tags([_PLACEHOLDER], [1], _PLACEHOLDER, review)], fields)
     writer.deleteDocuments(term_query(fields.categories, _PLACEHOLDER))

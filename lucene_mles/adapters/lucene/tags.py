@@ -1,8 +1,8 @@
 """Tags as Lucene fields: writing, reading and counting them.
 
-The ids and the stamp are `KeywordField`s: postings to filter by, and sorted-set doc values to
-count. The scores are a `FeatureField` with a feature per id, which queries can rank by. None is
-stored, since a stored field could not be replaced when an index is tagged again.
+The ids, the stamp and any guess for review are `KeywordField`s: postings to filter by, and doc
+values to count. The scores are a `FeatureField` with a feature per id, which queries can rank by.
+None is stored, since a stored field could not be replaced when an index is tagged again.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -16,7 +16,7 @@ from lucene_mles.adapters.tagger import FIELD, TagFields, Tags
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.handles import Expression, argument, call, constant, in_order, repeat
 from lucene_mles.lucene.index.layout import lucene
-from lucene_mles.model.results import Hit
+from lucene_mles.model.results import Hit, Hits
 
 LEAST_SCORE = 0.001  # A feature must be above 0.
 
@@ -30,6 +30,8 @@ def described(tags: Tags, fields: TagFields) -> tuple[list[Any], list[Any]]:
     keywords = [(fields.categories, id) for id in tags.categories]
     if tags.stamp:
         keywords.append((fields.stamp, tags.stamp))
+    if tags.review:
+        keywords.append((fields.review, tags.review))
     scored = zip(tags.categories, tags.scores, strict=True)
     return keywords, [(fields.scores, id, max(score, LEAST_SCORE)) for id, score in scored]
 
@@ -46,11 +48,14 @@ def fields_from(description: Expression) -> Expression:
 
 def add_tags(document: JavaObject, hits: Iterable[Hit], *, field: str = FIELD) -> JavaObject:
     """Give a Lucene `Document` the tags for these hits in place of any it has, and return it."""
+    guess = hits.review if isinstance(hits, Hits) else None
     fields, hits = TagFields.checked(field), list(hits)
     with jvm.exclusive():
         for name in fields:
             document.removeFields(name)
-    tags = Tags([hit.id for hit in hits], [hit.score for hit in hits], "")
+    tags = Tags(
+        [hit.id for hit in hits], [hit.score for hit in hits], "", guess.id if guess else None
+    )
     _add_fields()(document, [described(tags, fields)])
     return document
 

@@ -50,6 +50,18 @@ def read_index(
             yield analysed(batch)
 
 
+def read_texts(index: Location, *, columns: Columns = USUAL_COLUMNS) -> Iterator[Document]:
+    """The documents whose text the index stores, labelled or not, for `Categorizer.queue`."""
+    with opened(Path(index)) as reader:
+        for entry in StoredDocuments(reader, str(index), columns).live():
+            if entry.terms is not None:
+                raise InputError(
+                    f"{entry.document.where} has a term vector but no stored text for a person to "
+                    "read. Use the collection that was indexed."
+                )
+            yield entry.document
+
+
 def _own_labels(stored: StoredDocuments) -> Iterator[Entry]:
     yield from (entry for entry in stored.live() if entry.has_labels)
     if not stored.records.saw_labels:

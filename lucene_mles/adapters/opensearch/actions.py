@@ -58,7 +58,8 @@ class _Stream:
             wanted = [(action, document) for action, document in batch if document]
             tags = self._tagger.renewed(self._model).tag([document for _, document in wanted])
             for (action, _), each in zip(wanted, tags, strict=True):
-                action.get("_source", action).update(source_of(each, self._tagger.fields))
+                source = action.get("_source", action)
+                source.update(source_of(each, self._tagger.fields, source))
             yield from (action for action, _ in batch)
         if self._untagged > WARNINGS_SHOWN:
             log.warning("In all, %s documents went on untagged.", f"{self._untagged:,}")

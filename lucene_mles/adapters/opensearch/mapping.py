@@ -29,16 +29,17 @@ def tenths_term(id: str, tenths: int) -> str:
     return f"{id} {tenths}"
 
 
-def source_of(tags: Tags, fields: TagFields) -> Json:
-    """The values for `tag_mapping`."""
+def source_of(tags: Tags, fields: TagFields, old: Json) -> Json:
+    """The values for `tag_mapping`, to lay over the `old` source."""
     pairs = zip(tags.categories, tags.scores, strict=True)
     tenths = [tenths_term(id, round(10 * score)) for id, score in pairs]
-    return fields.record(tags) | {tenths_field(fields.categories): tenths}
+    cleared = {fields.review: None} if fields.review in old else {}
+    return cleared | fields.record(tags) | {tenths_field(fields.categories): tenths}
 
 
 def require_replaceable(source: Json, fields: TagFields, where: str) -> None:
     filled = [name for name in fields if source.get(name) not in (None, [])]
-    if fields.scores in source and filled == [fields.stamp]:
+    if fields.scores in source and filled in ([fields.stamp], [fields.stamp, fields.review]):
         return  # A model's, with no category.
     fields.require_free(filled, where, can_overwrite=True)
 

@@ -179,7 +179,8 @@ class _Run:
             else:
                 readable.append(hit)
                 documents.append(document)
-        changes = [source_of(tags, self.tagger.fields) for tags in self.tagger.tag(documents)]
+        tagged = zip(self.tagger.tag(documents), readable, strict=True)
+        changes = [source_of(tags, self.tagger.fields, hit["_source"]) for tags, hit in tagged]
         for hit, outcome in update(self.client, self._where, readable, changes):
             self._count(hit, outcome)
         with self._lock:

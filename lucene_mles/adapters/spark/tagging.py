@@ -11,7 +11,12 @@ from lucene_mles.categorizer import Categorizer
 from lucene_mles.readers.fields import Columns
 
 _TAGS = pa.struct(
-    {"categories": pa.list_(pa.string()), "scores": pa.list_(pa.float64()), "stamp": pa.string()}
+    {
+        "categories": pa.list_(pa.string()),
+        "scores": pa.list_(pa.float64()),
+        "stamp": pa.string(),
+        "review": pa.string(),
+    }
 )
 
 
@@ -45,4 +50,7 @@ def tag_dataframe(
     # PySpark's stubs demand the kind of function, though it warns unless that is left to the hints.
     udf = functions.arrow_udf(categorise, from_arrow_type(_TAGS))  # type: ignore[call-overload]
     tags = udf(record)
-    return frame.withColumns(dict(zip(fields, map(tags.getField, Tags._fields), strict=True)))
+    added = dict(zip(fields, map(tags.getField, Tags._fields), strict=True))
+    if not tagger.predictor.has_review and fields.review.casefold() not in present:
+        del added[fields.review]
+    return frame.withColumns(added)

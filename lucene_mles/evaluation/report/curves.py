@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lucene_mles.evaluation.evaluation import Evaluation
-from lucene_mles.evaluation.measures import calibration, is_right
+from lucene_mles.evaluation.measures import CoveragePoint, calibration, is_right
 
 STEPS = 200
 
@@ -16,6 +16,8 @@ class Curves(NamedTuple):
     precision_by_recall: list[tuple[float, float]]
     decisions: tuple[float, float]  # Recall and precision at the model's thresholds.
     calibration: list[tuple[float, float, int]]  # A bin's mean score, share right, and pairs.
+    precision_by_coverage: list[CoveragePoint]  # Of each document's best guess.
+    covered: tuple[float, float]  # Coverage and precision at the model's thresholds.
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> "Curves":
@@ -26,6 +28,8 @@ class Curves(NamedTuple):
             precision_by_recall(scores, right, len(evaluation.truth.indices)),
             (micro.recall, micro.precision),
             [(score, share, pairs) for pairs, score, share in bins if pairs],
+            evaluation.by_coverage(),
+            (evaluation.measures.coverage, micro.precision),
         )
 
 

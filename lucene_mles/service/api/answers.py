@@ -60,15 +60,19 @@ class Why(ByMethod):
 
 
 class Answer(msgspec.Struct, omit_defaults=True):
+    """`review` is the best guess of a text that misses the precision of the model's policy."""
+
     version: str
     categories: list[Hit]
     explanations: list[Explanation] | None = None
+    review: Hit | None = None
 
 
 class Result(msgspec.Struct, omit_defaults=True):
     id: str
     categories: list[Hit]
     explanations: list[Explanation] | None = None
+    review: Hit | None = None
 
 
 class Answers(msgspec.Struct):
@@ -96,7 +100,7 @@ def classify(model: ServedModel, body: Question) -> Answer:
     """Categorise one text."""
     current = model.current
     (result,) = _results(current, [""], [_document(body)], body)
-    return Answer(current.version, result.categories, result.explanations)
+    return Answer(current.version, result.categories, result.explanations, result.review)
 
 
 @operations("POST", "/classify-batch", lane="answer", is_quick=_is_quick)
