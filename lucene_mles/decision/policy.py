@@ -14,10 +14,10 @@ from lucene_mles.errors import InputError
 from lucene_mles.evidence.method import Scale
 
 ALLOWANCE = 1.28  # Standard errors: chance flatters the sample by more only one time in ten.
-CLEARLY_SHORT = 2.0  # Standard errors. Among many categories, some look short by chance.
+CLEARLY_SHORT, NEAR_ENOUGH = 2.0, 1.0  # Likewise. Of many categories, some look short by chance.
 CERTAIN = 7.0  # Log-odds: the least threshold where cross-validation finds none that will do.
 REVIEW_ODDS, REVIEW_SHARE = 1.5, 0.4  # How far review reaches below the best F1, as logarithms.
-ROUNDS = 10
+FEWEST_TAGS = 30  # For a category to be judged on its own.
 
 
 class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -58,25 +58,28 @@ def precise_thresholds(
     evidence: np.ndarray,
     truth: np.ndarray,
     floors: np.ndarray,
-    precision: float,
+    policy: Policy,
 ) -> np.ndarray:
-    """From the out-of-fold tags that reach their `floors`. One that a rule includes is at inf."""
+    """From the out-of-fold tags that reach their `floors`. One that a rule includes is at inf.
+
+    What the categories' own thresholds gain is kept as a reserve against drift. With a single
+    label it is spent, once, on lowering the shared one; doing so again and again would overfit.
+    """
+    precision = policy.precision or 0
     order = np.argsort(-evidence, kind="stable")
     categories, evidence, truth = categories[order], evidence[order], truth[order]
     own = floors.astype(np.float32)
-    for _ in range(ROUNDS):
+    for _ in range(1 + policy.single_label):
         kept = evidence >= own[categories]
         thresholds = np.maximum(own, _lowest_cut(evidence[kept], truth[kept], precision, ALLOWANCE))
         passed = evidence >= thresholds[categories]
         tags, right = (
             np.bincount(categories[each], minlength=len(own)) for each in (passed, passed & truth)
         )
-        before = own.copy()
-        for category in np.flatnonzero(_bound(right, tags, CLEARLY_SHORT) < precision):
+        is_short = (tags >= FEWEST_TAGS) & (_bound(right, tags, CLEARLY_SHORT) < precision)
+        for category in np.flatnonzero(is_short):
             its = passed & (categories == category)
-            own[category] = _lowest_cut(evidence[its], truth[its], precision, 0)
-        if np.array_equal(own, before):
-            break
+            own[category] = _lowest_cut(evidence[its], truth[its], precision, -NEAR_ENOUGH)
     return np.maximum(thresholds, own)
 
 

@@ -154,5 +154,5 @@ def _made_precise(own: Thresholds, answers: HeldOutAnswers) -> Thresholds:
     boosted, verdicts = judge(ruled, widest, answers.scale)
     tags = ruled.categories, np.where(ruled.included, np.inf, boosted), answers.truth
     categories, evidence, truth = (each[verdicts == ASSIGNED] for each in tags)
-    assigning = precise_thresholds(categories, evidence, truth, floors, own.policy.precision)
+    assigning = precise_thresholds(categories, evidence, truth, floors, own.policy)
     return msgspec.structs.replace(own, precise=(assigning, reviewing))

@@ -173,3 +173,10 @@ def test_the_example_runs():
     command = [sys.executable, EXAMPLES / "spark_tagging.py"]
     out = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     assert re.search(r"Dry weather.*\[.*farming", out)
+
+
+def test_a_policy_with_a_precision_adds_a_column_for_review(adapter, spark, editable):
+    editable.set_policy(precision=0.99)
+    frame = spark.createDataFrame([("wheat",), ("quokka",)], "text string")
+    rows = adapter.tag_dataframe(editable, frame).collect()
+    assert [(row.category, row.category_review) for row in rows] == [([], "farming"), ([], None)]

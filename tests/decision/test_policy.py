@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lucene_mles import MlesError
-from lucene_mles.decision.policy import CERTAIN, checked_policy, precise_thresholds
+from lucene_mles.decision.policy import CERTAIN, Policy, checked_policy, precise_thresholds
 
 
 def tags(size, seed, categories=5):
@@ -15,15 +15,17 @@ def tags(size, seed, categories=5):
     return chance.integers(0, categories, size), evidence, truth
 
 
-def fitted(categories, evidence, truth, precision):
-    return precise_thresholds(categories, evidence, truth, np.full(5, -1, np.float32), precision)
+def fitted(categories, evidence, truth, precision, is_single=False):
+    return precise_thresholds(
+        categories, evidence, truth, np.full(5, -1, np.float32), Policy(is_single, precision)
+    )
 
 
-@given(st.integers(0, 600), st.integers(0, 99), st.floats(0.5, 0.99), st.booleans())
-def test_the_tags_that_pass_meet_the_target(size, seed, precision, has_ties):
+@given(st.integers(0, 600), st.integers(0, 99), st.floats(0.5, 0.99), st.booleans(), st.booleans())
+def test_the_tags_that_pass_meet_the_target(size, seed, precision, has_ties, is_single):
     categories, evidence, truth = tags(size, seed)
     evidence = evidence.round() if has_ties else evidence
-    thresholds = fitted(categories, evidence, truth, precision)
+    thresholds = fitted(categories, evidence, truth, precision, is_single)
     right = truth[evidence >= thresholds[categories]]
     assert right.sum() >= precision * len(right)
     assert (thresholds >= -1).all()

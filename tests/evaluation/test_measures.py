@@ -9,7 +9,7 @@ from sklearn import metrics
 
 from lucene_mles.core.ragged import Rows, offsets
 from lucene_mles.decision.hits import HitRows
-from lucene_mles.evaluation.measures import measure
+from lucene_mles.evaluation.measures import by_coverage, measure
 from lucene_mles.evaluation.report.curves import precision_by_recall
 
 UNLISTED = -1.0
@@ -129,3 +129,12 @@ def test_the_precision_recall_curve_lies_on_scikit_learns(ties):
     assert {*map(tuple, np.round(points, 9))} <= {*map(tuple, np.c_[recall, precision].round(9))}
     assert points[-1][0] == pytest.approx(truth[listed].sum() / truth.sum())
     assert 5 < len(points) <= 201
+
+
+def test_precision_by_coverage_takes_the_surest_best_guesses_first_and_equals_together():
+    scores = np.array([0.6, 0.5, 0.9, 0.6, 0.2])
+    hits = HitRows(np.array([0, 2, 3, 4, 5, 5]), np.array([1, 0, 0, 0, 0]), scores, scores > 0.55)
+    truth = Rows.of_sets([[0], [0], [0], [], [0]])
+    points = by_coverage(hits, truth, [0.2, 0.4, 0.6, 1])
+    assert points == [(0.2, 1, 0.9), (0.6, 2 / 3, 0.6), (0.8, 0.5, 0.2)]
+    assert measure(hits, truth, 2).coverage == 0.6

@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import pairwise
 
 import pytest
 
@@ -117,7 +118,7 @@ def test_the_policy_holds_through_every_edit(model):
 
 def test_link_variants_are_under_the_policy(tmp_path):
     by_label = sorted(TRAIN[:600] + TEST[:200], key=lambda each: each.labels[0])
-    links = [(a.id, b.id) for a, b in zip(by_label, by_label[1:], strict=False)]
+    links = [(a.id, b.id) for a, b in pairwise(by_label)]
     options = {"links": links, "single_label": True, "precision": 0.9}
     with Categorizer.train(tmp_path / "m", TRAIN[:600], **options) as model:
         assert Variant("blend", "neighbours") in model.commit.thresholds
@@ -149,7 +150,7 @@ def test_a_rule_that_includes_wins_the_single_label_and_the_loser_is_told(plain,
     text = next(each.contents for each in TEST if len(plain.classify(each)) == 1) + " quokka"
     (loser,) = plain.classify(text.removesuffix(" quokka"))
     model.set_policy(single_label=True)
-    model.set_rule("c39", Rule(include=("quokka",)))
+    model.set_rule("c39", Rule(include="quokka"))
     assert [hit.id for hit in model.classify(text)] == ["c39"]
     assert "only one category, and c39" in model.explain(text, loser.id)[0].reason
 

@@ -94,10 +94,12 @@ def test_a_sheet_that_nobody_checked_teaches_nothing(editable, tmp_path, name):
 
 def test_ticked_and_mended_rows_become_examples_and_texts_stay_text(editable, mles, tmp_path):
     (pool := tmp_path / "pool.jsonl").write_text(
-        "".join(json.dumps({"text": t}) + "\n" for t in POOL)
+        "".join(
+            json.dumps({"id": id, "text": t}) + "\n" for id, t in zip("abcd", POOL, strict=True)
+        )
     )
     (sheet := tmp_path / "sheet.csv").write_text(mles("queue", editable.path, pool).out, "utf-8")
-    guess = next(each.likely for each in editable.queue(pool) if each.id == "1")
+    guess = next(each.likely for each in editable.queue(pool) if each.id == "a")
 
     def check(rows):
         rows.sort(key=lambda row: row["id"])
@@ -111,15 +113,15 @@ def test_ticked_and_mended_rows_become_examples_and_texts_stay_text(editable, ml
     assert "skipped 1 row that nobody checked" in mles("learn", editable.path, sheet).err
     model = editable.commit
     learned = {
-        id: model.document(slot) for id, slot in model.examples.slots.items() if id in "1234"
+        id: model.document(slot) for id, slot in model.examples.slots.items() if id in "abcd"
     }
     assert {id: each.labels for id, each in learned.items()} == {
-        "1": guess,
-        "2": ["mended"],
-        "4": [],
+        "a": guess,
+        "b": ["mended"],
+        "d": [],
     }
-    assert learned["1"].contents == POOL[0]
-    assert [each.id for each in editable.queue(pool)] == ["3"]
+    assert learned["a"].contents == POOL[0]
+    assert [each.id for each in editable.queue(pool)] == ["c"]
 
 
 def test_a_mark_that_is_neither_yes_nor_no_is_refused(editable, tmp_path):

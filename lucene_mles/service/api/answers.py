@@ -133,9 +133,8 @@ def _results(
     current: ServedCommit, ids: list[str], texts: Sequence[str | Document], choices: Choices
 ) -> list[Result]:
     hits = current.classify(texts, choices.options)
-    if choices.explain:
-        return list(map(Result, ids, hits, _explained(current, texts, choices.options)))
-    return list(map(Result, ids, hits))
+    reasons = _explained(current, texts, choices.options) if choices.explain else [None] * len(ids)
+    return list(map(Result, ids, hits, reasons, hits.reviews()))
 
 
 def _explained(

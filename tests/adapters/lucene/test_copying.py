@@ -151,3 +151,16 @@ def test_a_sorted_index_of_an_older_lucene_keeps_its_sort(news_model, news, tmp_
             in segment_reader(leaves(reader)[0]).getSegmentInfo().info.getIndexSort().toString()
         )
     assert is_sound(tmp_path / "copy")
+
+
+def test_documents_for_review_can_be_found_until_the_policy_goes(editable, plain, tmp_path, news):
+    editable.unlearn([each.id for each in news[::2]])
+    editable.set_policy(precision=0.99)
+    guesses = zip(news, editable.classify_batch(news).reviews(), strict=True)
+    expected = {each.id for each, guess in guesses if guess and guess.id == "farming"}
+    tag_index(editable, plain, tmp_path / "strict")
+    assert ids_with(tmp_path / "strict", "farming", "category_review") == expected != set()
+    editable.set_policy()
+    tag_index(editable, tmp_path / "strict", tmp_path / "again")
+    assert ids_with(tmp_path / "again", "farming", "category_review") == set()
+    assert is_sound(tmp_path / "again")

@@ -87,3 +87,9 @@ def test_an_index_with_neither_text_nor_vectors_says_so(mles, news, tmp_path):
     assert ran.code == 1
     assert "neither stored text nor term vectors" in ran.err
     assert not (tmp_path / "model").exists()
+
+
+def test_an_index_is_a_pool_for_the_queue(mles, editable, plain, news):
+    editable.unlearn(unknown := [each.id for each in news[:3]])
+    lines = mles("queue", editable.path, plain, "--json").out.splitlines()
+    assert sorted(json.loads(line)["id"] for line in lines) == unknown

@@ -241,3 +241,19 @@ def test_pauses_grow_until_a_busy_server_is_reported(
     with pytest.raises(MlesError, match="still too busy"):
         adapter.tag_index(news_model, proxied, "any")
     assert pauses[0] < pauses[2] < pauses[4] < pauses[6]
+
+
+def test_documents_for_review_can_be_found_until_the_policy_goes(
+    adapter, client, make_index, editable
+):
+    index = make_index([{"_id": "doubtful", "body": "wheat"}, {"_id": "other", "body": "quokka"}])
+
+    def for_review():
+        assert adapter.tag_index(editable, client, index).tagged == 2
+        found = client.search(index=index, body={"query": {"term": {"category_review": "farming"}}})
+        return [hit["_id"] for hit in found["hits"]["hits"]]
+
+    editable.set_policy(precision=0.99)
+    assert for_review() == ["doubtful"]
+    editable.set_policy()
+    assert for_review() == []

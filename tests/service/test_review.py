@@ -1,0 +1,11 @@
+def test_a_text_for_review_has_its_best_guess_and_one_that_belongs_nowhere_has_none(
+    serve, editable
+):
+    editable.set_policy(precision=0.99)
+    client = serve(editable).anyone
+    answer = client.post("/classify", json={"text": "wheat"}).json()
+    assert (answer["categories"], answer["review"]["id"]) == ([], "farming")
+    batch = {"documents": [{"text": "wheat"}, {"text": "quokka"}]}
+    first, second = client.post("/classify-batch", json=batch).json()["results"]
+    assert first["review"] == answer["review"]
+    assert second == {"id": "2", "categories": []}
