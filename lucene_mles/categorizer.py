@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Self
@@ -15,6 +16,7 @@ from lucene_mles.decision.policy import Policy, checked_policy
 from lucene_mles.errors import InputError
 from lucene_mles.evaluation.comparison import Comparison, compare
 from lucene_mles.evaluation.evaluation import Evaluation
+from lucene_mles.evidence.encoder.runtime import identify
 from lucene_mles.evidence.links.bayesian.export import to_pgmpy
 from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
@@ -53,6 +55,7 @@ from lucene_mles.model.log import Entry
 from lucene_mles.model.lucene_engine import LuceneKnn
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Hits, Results
+from lucene_mles.readers.corpus import read_corpus
 from lucene_mles.rules.checking import Problem
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.tuning.audit import Suspect, audit
@@ -89,6 +92,8 @@ class Categorizer:
         links: LinkSource | None = None,
         link_model: str | None = None,
         link_direction: str = "in",
+        encoder: Location | None = None,
+        unlabelled: Location | Iterable[Text] = (),
         no_label: str = "auto",
         single_label: bool = False,
         precision: float | None = None,
@@ -107,6 +112,8 @@ class Categorizer:
         plan = link_plan_of(links, link_model, link_direction)
         examples = documents_of(documents, vocabulary)
 
+        pool = read_corpus(unlabelled) if isinstance(unlabelled, str | PathLike) else unlabelled
+
         def build() -> Commit:
             return training.train(
                 examples,
@@ -117,6 +124,8 @@ class Categorizer:
                 plan,
                 progress,
                 no_label=no_label,
+                unlabelled=pool,
+                settings={"encoder": identify(encoder) if encoder else None},
                 policy=policy,
             )
 
@@ -229,7 +238,9 @@ class Categorizer:
     ) -> list[Explanation]:
         """Why each hit of `classify`, or else the nearest miss; or why, or why not, `category`."""
         options = checked_options(method, top, link_model=link_model, ancestors=ancestors)
-        return explain(self.predictor, text, with_links(options, links), category)
+        return explain(
+            self.predictor, text, with_links(options, links), category, with_examples=True
+        )
 
     def raw_scores(
         self, text: Text, *, method: str | None = None, engine: str = "compiled"

@@ -51,6 +51,13 @@ def train(
     links_file: LinksFile = None,
     link_model: LinkModelToFit = None,
     link_direction: LinkDirection = "in",
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME|DIR", help="A sentence encoder, such as Xenova/all-MiniLM-L6-v2."),
+    ] = None,
+    unlabelled: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Documents to learn from without labels.")
+    ] = None,
     no_label: Annotated[
         str,
         Option(metavar="|".join(NO_LABEL_MEANINGS), help="What a document without a label is."),
@@ -72,11 +79,22 @@ def train(
     from lucene_mles.readers.vocabularies import read_vocabulary
 
     if sources:
+        if (
+            corpora
+            or index
+            or language
+            or config != "default"
+            or rules
+            or vocab
+            or links_file
+            or encoder
+            or unlabelled
+            or single_label
+            or precision is not None
+        ):
+            raise InputError("--sources holds the examples and all settings. Make changes there.")
         from lucene_mles.categorizer import Categorizer
 
-        settings_given = language or config != "default" or single_label or precision is not None
-        if corpora or index or settings_given or rules or vocab or links_file:
-            raise InputError("--sources holds the examples and all settings. Make changes there.")
         with progress_shown() as progress:
             trained = Categorizer.from_sources(
                 model, sources, overwrite=overwrite, progress=progress
@@ -128,6 +146,8 @@ def train(
             links=links,
             link_model=link_model,
             link_direction=link_direction,
+            encoder=encoder,
+            unlabelled=reading.corpus(unlabelled, need_labels=False) if unlabelled else (),
             no_label=no_label,
             single_label=single_label,
             precision=precision,

@@ -7,6 +7,7 @@ over to texts like it, and hardly to others.
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -21,11 +22,11 @@ from lucene_mles.evidence.source import (
     Contributions,
     Feature,
     Measure,
-    Report,
     Source,
     Training,
 )
 from lucene_mles.evidence.weighting import Weighting
+from lucene_mles.lucene.analysis.terms import TermCounts
 
 IDF_POWER = 2
 
@@ -46,7 +47,7 @@ class Corrections(Source):
             self.features = (Feature("log-odds", Measure.SCORE, by_rarity=False, fixed=1),)
 
     @classmethod
-    def fit(cls, training: Training, report: Report) -> Self:
+    def fit(cls, training: Training) -> Self:
         return cls(training, np.empty(0, np.int64), Rows.of([], np.float32))
 
     def updated(self, training: Training, changed: np.ndarray, added: Batch) -> Self:
@@ -68,6 +69,12 @@ class Corrections(Source):
         steps = Rows.from_csr(self.steps.to_csr(size) + more.to_csr(size))
         return type(self)(self._training, self.slots, steps)
 
+    def recognises(self, counts: TermCounts) -> np.ndarray:
+        """Whether each text has the same terms as one of the corrections."""
+        if not len(self.slots):
+            return np.zeros(counts.size, bool)
+        return np.array([each in self._term_sets for each in _term_sets(counts)], bool)
+
     def scores(self, batch: Batch) -> np.ndarray:
         return self._weighting.times(batch.counts, self._postings)
 
@@ -83,7 +90,7 @@ class Corrections(Source):
     @classmethod
     def read(cls, training: Training, bodies: Bodies, before: Self | None) -> Self:
         if not bodies["steps"]:
-            return cls.fit(training, lambda done: None)
+            return cls.fit(training)
         slots, steps = unpack(bodies["steps"][0], tuple[np.ndarray, Rows])
         require_indices("corrections", slots, training.labels.size)
         require_rows("corrections", steps, len(slots), training.statistics.categories, np.float32)
@@ -92,6 +99,11 @@ class Corrections(Source):
     def take_over(self, old: Self, is_edit: bool) -> None:
         if self.features:
             _ = self._postings
+
+    @cached_property
+    def _term_sets(self) -> set[frozenset[int]]:
+        counts = ragged.take(self._training.examples.counts, self.slots)
+        return set(filter(None, _term_sets(counts)))
 
     @cached_property
     def _weighting(self) -> Weighting:
@@ -105,3 +117,8 @@ class Corrections(Source):
         vectors = self._weighting(ragged.take(self._training.examples.counts, self.slots))
         weights = self.steps.to_csr(size).T.tocsr() @ vectors.to_csr(terms)
         return Postings.invert(Rows.from_csr(weights), terms)
+
+
+def _term_sets(counts: TermCounts) -> list[frozenset[int]]:
+    terms = counts.terms.tolist()
+    return [frozenset(terms[start:stop]) for start, stop in pairwise(counts.indptr.tolist())]

@@ -116,7 +116,7 @@ def _steps(predictor: Predictor, batch: Batch, wrong: Rows) -> Rows:
     indptr, categories, *_ = ruled = ragged.keep(ruled, ~is_ruled)
     boosted = judge(ruled, own, Scale.PROBABILITY)[0]
     signs = ragged.look_up(wrong, Rows(indptr, categories, boosted))
-    gaps = np.where(signs > 0, own.assigning[categories], own.reviewing[categories]) - boosted
+    gaps = own.levels[categories] - boosted
     return Rows(
         indptr, categories, (signs * (np.maximum(signs * gaps, 0) + SLACK)).astype(np.float32)
     )

@@ -5,6 +5,7 @@ from copy import copy
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+import msgspec
 import numpy as np
 
 from lucene_mles.core import limits, ragged
@@ -12,9 +13,11 @@ from lucene_mles.core.documents import Document, Text, text_of
 from lucene_mles.core.options import Options, Variant
 from lucene_mles.core.parallel import in_parallel
 from lucene_mles.core.ragged import Rows
+from lucene_mles.decision.blend import Blend
 from lucene_mles.decision.hits import HitRows, Verdicts, decide, with_ancestors
 from lucene_mles.decision.methods import methods_of, thresholding_of
 from lucene_mles.errors import InputError
+from lucene_mles.evidence.corrections import Corrections
 from lucene_mles.evidence.links.neighbourhoods import Known, Neighbourhoods
 from lucene_mles.evidence.shortlist import Exceptions, Shortlist
 from lucene_mles.evidence.source import Batch, Source
@@ -101,13 +104,11 @@ class Predictor:
 
     def firings(self, batch: Batch) -> Firings:
         if self.commit.rules_in_force.rules:
-            return self.matcher.match(*batch)
+            return self.matcher.match(batch.counts, batch.texts)
         return _no_firings(len(batch.counts.indptr))
 
     def evidence(self, batch: Batch, name: str, shortlist: Shortlist) -> Rows:
-        method = self.methods[name]
-        ends, categories, features = method.candidates(batch, shortlist)
-        return Rows(ends, categories, method.evidence(features, self.commit.fit.calibrations[name]))
+        return self.methods[name].weigh(batch, shortlist, self.commit.fit.calibrations[name])
 
     def neighbourhoods(self, texts: Sequence[Text], options: Options) -> Neighbourhoods:
         linkage, examples = self.commit.linkage, self.commit.examples
@@ -123,10 +124,32 @@ class Predictor:
         )
 
     def decide(
-        self, candidates: Rows, variant: Variant, firings: Firings, top: int | None
+        self,
+        candidates: Rows,
+        variant: Variant,
+        firings: Firings,
+        top: int | None,
+        is_taught: np.ndarray | None = None,
     ) -> Verdicts:
+        """A person has already reviewed a text that was taught, so no precision holds it back."""
         own, scale = self.commit.thresholds[variant], thresholding_of(variant).scale
-        return decide(candidates, firings, self._needs_rule, own, scale, top)
+        judged = decide(candidates, firings, self._needs_rule, own, scale, top)
+        if is_taught is None:
+            return judged
+        lenient = msgspec.structs.replace(own, precise=None)
+        taught = decide(candidates, firings, self._needs_rule, lenient, scale, top)
+        return _either(judged, taught, is_taught)
+
+    def is_taught(self, batch: Batch, method: str) -> np.ndarray | None:
+        """Which texts have just the terms of a correction; None if none does, or it is no matter.
+
+        Stepping a correction up to a high threshold would lift other texts over it as well.
+        """
+        corrections = self.commit.sources.get(Corrections.name)
+        if not self.has_review or method != Blend.name or not isinstance(corrections, Corrections):
+            return None
+        found = corrections.recognises(batch.counts)
+        return found if found.any() else None
 
     def with_source(self, source: Source) -> "Predictor":
         """For the commit with this in place of its namesake."""
@@ -183,12 +206,14 @@ class Predictor:
         exceptions = Exceptions(firings.indptr, firings.categories, firings.verdicts)
         shortlist, variant = Shortlist(depth, self._needs_rule, exceptions), self.variant(options)
         candidates = self.evidence(batch, variant.method, shortlist)
+        is_taught = self.is_taught(batch, variant.method)
         if not variant.link_model:
-            return self.decide(candidates, variant, firings, top)
-        around, size = self.neighbourhoods(batch.texts, options), batch.counts.size
-        plain = self.decide(candidates, Variant(variant.method), firings, top)
-        linked = self.decide(self.with_links(candidates, variant, around), variant, firings, top)
-        return ragged.take(ragged.stack([plain, linked]), np.arange(size) + size * around.is_linked)
+            return self.decide(candidates, variant, firings, top, is_taught)
+        around = self.neighbourhoods(batch.texts, options)
+        plain = self.decide(candidates, Variant(variant.method), firings, top, is_taught)
+        rescored = self.with_links(candidates, variant, around)
+        linked = self.decide(rescored, variant, firings, top, is_taught)
+        return _either(plain, linked, around.is_linked)
 
     def _results(self, judged: Verdicts, options: Options) -> Results:
         taxonomy, review = self.commit.taxonomy, judged.for_review() if self.has_review else None
@@ -196,6 +221,11 @@ class Predictor:
         if options.ancestors:
             hits = with_ancestors(hits, taxonomy.lineages)
         return Results(hits, taxonomy.ids, taxonomy.names, review)
+
+
+def _either(usual: Verdicts, other: Verdicts, is_other: np.ndarray) -> Verdicts:
+    size = len(is_other)
+    return ragged.take(ragged.stack([usual, other]), np.arange(size) + size * is_other)
 
 
 def _ids(texts: Sequence[Text]) -> list[str]:

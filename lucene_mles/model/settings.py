@@ -8,6 +8,8 @@ from typing import Any, Self
 
 import msgspec
 
+from lucene_mles.evidence.encoder.runtime import EncoderId
+from lucene_mles.evidence.encoder.source import Encoder
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.model.commit import Commit
 
@@ -17,17 +19,19 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     fields: tuple[str, ...] = ()
     link_models: tuple[str, ...] = ()
     link_direction: str = "in"
+    encoder: EncoderId | None = None
     single_label: bool = False
     precision: float | None = None
 
     @classmethod
     def of(cls, model: Commit) -> Self:
-        links = model.linkage
+        links, encoder = model.linkage, model.sources.get(Encoder.name)
         return cls(
             config=model.config,
             fields=model.examples.fields,
             link_models=tuple(links.models) if links else (),
             link_direction=links.direction if links else "in",
+            encoder=encoder.id if isinstance(encoder, Encoder) else None,
             single_label=model.policy.single_label,
             precision=model.policy.precision,
         )

@@ -26,12 +26,13 @@ from lucene_mles.model.examples import AnalysedBatch
 from lucene_mles.model.link_fitting import LinkPlan
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.settings import Settings
+from lucene_mles.model.unlabelled import pooled
 from lucene_mles.readers.sources import open_source, read_text
 from lucene_mles.rules.files import format_rules, read_rules
 from lucene_mles.rules.rule_set import RuleSet
 
 SETTINGS, EXAMPLES, VOCABULARY = "settings.json", "examples.jsonl", "vocabulary.jsonl"
-RULES, LINKS = "rules.toml", "links.jsonl"
+RULES, LINKS, UNLABELLED = "rules.toml", "links.jsonl", "unlabelled.jsonl"
 
 Line = TypeVar("Line")
 
@@ -63,6 +64,10 @@ def export(model: Commit, home: Path, folder: Path) -> list[Path]:
         VOCABULARY: _encoded(_concepts(model)),
         RULES: [format_rules(rules).encode()],
         LINKS: _encoded(_links(model)),
+        UNLABELLED: _encoded(
+            _Example(each.id, [], False, each.title, dict(each.fields), each.contents)
+            for each in pooled(model.examples)
+        ),
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -97,6 +102,10 @@ def train_from(folder: Path, progress: Progress) -> Commit:
         _link_plan(folder / LINKS, settings),
         progress,
         settings.fields,
+        unlabelled=(
+            each for each in _documents(folder / UNLABELLED, []) if isinstance(each, Document)
+        ),
+        settings={"encoder": settings.encoder},
         policy=checked_policy(settings.single_label, settings.precision),
     )
     return correcting.corrected(Predictor(model), model, [], corrections, True).commit

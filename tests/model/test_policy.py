@@ -204,3 +204,15 @@ def test_training_points_out_single_labels_and_a_target_out_of_reach(mles, tmp_p
     said = mles("train", tmp_path / "m", "-", "--precision", 0.99, stdin=corpus).err
     assert "give --single-label" in said
     assert "0.99 cannot be met" in said
+
+
+def test_teaching_a_strict_model_lifts_no_other_text_over_its_thresholds(tmp_path):
+    with (
+        Categorizer.train(tmp_path / "strict", TRAIN[:100], precision=0.99) as strict,
+        Categorizer.train(tmp_path / "plain", TRAIN[:100]) as plain,
+    ):
+        for model in (strict, plain):
+            assert model.learn(TRAIN[100:250]).unheld == []
+        ours, theirs = (model.evaluate(TEST).measures for model in (strict, plain))
+        assert ours.p_at_1 == pytest.approx(theirs.p_at_1, abs=0.01)
+        assert ours.coverage < 0.05 or ours.micro.precision > 0.95
