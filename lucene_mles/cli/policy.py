@@ -56,7 +56,7 @@ def policy(
 
 def describe(policy: "Policy", summary: "Summary") -> Iterator[str]:
     if summary.is_single_label and not policy.single_label:
-        yield "Every example has one label. For at most one per text, give --single-label."
+        yield "Every example has one label. `mles policy MODEL --single-label` assigns no more."
     if (outcome := summary.outcome) is None:
         return
     yield f"Policy: {policy}."

@@ -49,13 +49,11 @@ class Verdicts(NamedTuple):
     scores: np.ndarray
     verdicts: np.ndarray  # int8
 
-    def hits(self, is_ranking: bool) -> HitRows:
-        """Only a ranking lists what is not assigned."""
-        rows = HitRows(*self[:3], self.verdicts == ASSIGNED)
-        return rows if is_ranking else ragged.keep(rows, rows.assigned)
+    def hits(self) -> HitRows:
+        return HitRows(self.indptr, self.categories, self.scores, self.verdicts == ASSIGNED)
 
     def for_review(self) -> HitRows:
-        return ragged.keep(self.hits(True), self.verdicts == FOR_REVIEW)
+        return ragged.keep(self.hits(), self.verdicts == FOR_REVIEW)
 
 
 def apply_rules(candidates: Rows, firings: tuple[np.ndarray, ...], needs_rule: np.ndarray) -> Ruled:

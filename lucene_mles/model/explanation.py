@@ -104,8 +104,8 @@ class _Explainer:
         self._text, size = text_of(batch.texts[0]), len(model.categories)
         answer = predictor.classify_counted(batch, replace(options, top=None, ancestors=False))
         self._assigned, self._review = answer.rows, answer[0].review
+        self._options = options
         self._is_taught = predictor.is_taught(batch, options.method) is not None
-        self._with_ancestors = options.ancestors
         self._variant, self._around = predictor.variant(options), None
         candidates = predictor.evidence(batch, options.method, Shortlist.exactly(wanted, 1, size))
         if self._variant.link_model:
@@ -154,7 +154,7 @@ class _Explainer:
             deciding := [each for each in findings if each.effect in ("veto", "include")]
         ) and assigned == (deciding[0].effect == "include"):
             reason = _rule_reason(deciding[0])
-        elif not assigned and (deciding or score >= threshold) and (rival := self._rival(id)):
+        elif not assigned and (deciding or score >= threshold) and (rival := self._rival(number)):
             reason = f"a text gets only one category, and {rival} comes first"
         elif self._review and self._review.id == id:
             reason = (
@@ -188,18 +188,19 @@ class _Explainer:
             _similar(model.examples, similar) if with_examples else [],
         )
 
-    def _rival(self, id: str) -> str | None:
+    def _rival(self, number: int) -> str | None:
         """Under a single-label policy, the name of the other category that was preferred."""
-        model = self._predictor.commit
-        names = [model.taxonomy.names[at] for at in self._assigned.categories.tolist()]
-        names += [self._review.label] if self._review and self._review.id != id else []
-        return names[0] if names and model.policy.single_label else None
+        model, best = self._predictor.commit, replace(self._options, top=1, ancestors=False)
+        if not model.policy.single_label:
+            return None
+        first = [*self._assigned.categories, *self._predictor.hits(self._batch, best).categories]
+        return next((model.taxonomy.names[at] for at in first[:1] if at != number), None)
 
     def _narrower(self, number: int) -> tuple[str, float] | None:
         """The name and score of the best assigned category that brings this one along."""
         taxonomy, (_, categories, scores, _) = self._predictor.commit.taxonomy, self._assigned
         for category, score in zip(categories.tolist(), scores.tolist(), strict=True):
-            if self._with_ancestors and number in taxonomy.lineages.row(category)[0]:
+            if self._options.ancestors and number in taxonomy.lineages.row(category)[0]:
                 return taxonomy.names[category], score
         return None
 

@@ -216,8 +216,10 @@ class Predictor:
         return _either(plain, linked, around.is_linked)
 
     def _results(self, judged: Verdicts, options: Options) -> Results:
-        taxonomy, review = self.commit.taxonomy, judged.for_review() if self.has_review else None
-        hits = judged.hits(is_ranking=bool(options.top) or review is None)
+        taxonomy, hits, review = self.commit.taxonomy, judged.hits(), None
+        if self.has_review:
+            review = judged.for_review()
+            hits = hits if options.top else ragged.keep(hits, hits.assigned)
         if options.ancestors:
             hits = with_ancestors(hits, taxonomy.lineages)
         return Results(hits, taxonomy.ids, taxonomy.names, review)

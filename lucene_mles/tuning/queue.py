@@ -169,11 +169,10 @@ def _vectors(model: Commit, documents: list[Document]) -> Rows:
 
 def _questions(predictor: Predictor, chosen: list[_Candidate]) -> list[Question]:
     documents, questions, ids = [each.document for each in chosen], [], set()
-    results = predictor.classify(documents, checked_options(top=GUESSES))
-    for (_, document, doubt, _), hits in zip(chosen, results, strict=True):
+    results = (predictor.classify(documents, checked_options(top=top)) for top in (None, GUESSES))
+    for (_, document, doubt, _), assigned, hits in zip(chosen, *results, strict=True):
         ids.add(id := document.hashed_id if document.id in ids else document.id)
-        likely = [hit.id for hit in hits if hit.assigned]
+        likely = [hit.id for hit in assigned or hits[:1]]
         parts = document.contents, document.title, dict(document.fields)
-        likely = likely or [hit.id for hit in hits[:1]]
         questions.append(Question(id, likely, list(hits), float(doubt), *parts))
     return questions

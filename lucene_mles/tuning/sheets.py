@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from lucene_mles.core.documents import Document
 from lucene_mles.core.outputs import Location, require_output, written
+from lucene_mles.errors import InputError
 from lucene_mles.model.commit import Commit
 from lucene_mles.readers.label_check import variant_key
 from lucene_mles.readers.review_sheets import CHECKED, GUESS, LABELS, label_cell
@@ -35,7 +38,12 @@ def sheet_rows(model: Commit, found: Sequence[Question] | Sequence[Suspect]) -> 
                 "other guesses": cell([h.id for h in each.guesses if h.id not in each.likely])
             }
         else:
-            document = model.document(model.examples.slots[each.id])
+            document = model.document(slot := model.examples.slots[each.id])
+            if not document.text and np.diff(model.examples.counts.indptr[slot : slot + 2]):
+                raise InputError(
+                    f'The example "{each.id}" was learned without its text, and a sheet would '
+                    "replace it with an empty one. Mend its labels at their source."
+                )
             beside = {"given labels": cell(each.labels)}
         guess = cell(each.likely)
         ours = {"id": each.id, CHECKED: "", LABELS: guess}

@@ -68,7 +68,7 @@ def test_hits_are_sorted_scores_in_the_unit_range_on_the_right_side_of_a_half(
     firings, closed = (*row, boosts, np.zeros(size, np.int8)), np.zeros(size, bool)
     own = Thresholds((0, 0), thresholds, strengths)
     judged = decide(Rows(*row, evidence), firings, closed, own, scale, top)
-    _, categories, scores, assigned = judged.hits(True)
+    _, categories, scores, assigned = judged.hits()
     passes = evidence + strengths * boosts >= thresholds
     assert len(scores) == (min(top, size) if top else passes.sum())
     assert (np.diff(scores) <= 0).all()

@@ -55,7 +55,7 @@ def test_the_command_compares_all_methods_on_one_page(mles, news_model, news, tm
     done = mles("eval", news_model.path, SAMPLE / "news.tsv", "--method", "all", "--report", path)
     written = Page(path)
     assert done.code == 0
-    assert written.tags.count("polyline") == 2 * len(METHODS)
+    assert written.tags.count("polyline") == 3 * len(METHODS)
     for method in METHODS:
         assert f"F1 {method}" in written.text
         assert f"{news_model.evaluate(news, method=method).measures.micro.f1:.3f}" in written.text

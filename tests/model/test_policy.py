@@ -202,7 +202,7 @@ def test_the_command_line_sets_shows_and_applies_the_policy(model, mles):
 def test_training_points_out_single_labels_and_a_target_out_of_reach(mles, tmp_path):
     corpus = "".join(f"__label__{each.labels[0]} {each.contents}\n" for each in TRAIN[:40])
     said = mles("train", tmp_path / "m", "-", "--precision", 0.99, stdin=corpus).err
-    assert "give --single-label" in said
+    assert "MODEL --single-label" in said
     assert "0.99 cannot be met" in said
 
 

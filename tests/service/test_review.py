@@ -1,8 +1,11 @@
+from lucene_mles import Categorizer
+
+
 def test_a_text_for_review_has_its_best_guess_and_one_that_belongs_nowhere_has_none(
-    serve, editable
+    serve, news, tmp_path
 ):
-    editable.set_policy(precision=0.99)
-    client = serve(editable).anyone
+    with Categorizer.train(tmp_path / "trained" / "strict", news, precision=0.99) as model:
+        client = serve(model).anyone
     answer = client.post("/classify", json={"text": "wheat"}).json()
     assert (answer["categories"], answer["review"]["id"]) == ([], "farming")
     batch = {"documents": [{"text": "wheat"}, {"text": "quokka"}]}

@@ -92,7 +92,9 @@ def test_a_sheet_that_nobody_checked_teaches_nothing(editable, tmp_path, name):
         editable.write_sheet(tmp_path / name, [])
 
 
-def test_ticked_and_mended_rows_become_examples_and_texts_stay_text(editable, mles, tmp_path):
+def test_ticked_and_mended_rows_become_examples_and_texts_stay_text(
+    editable, mles, tmp_path, caplog
+):
     (pool := tmp_path / "pool.jsonl").write_text(
         "".join(
             json.dumps({"id": id, "text": t}) + "\n" for id, t in zip("abcd", POOL, strict=True)
@@ -110,7 +112,8 @@ def test_ticked_and_mended_rows_become_examples_and_texts_stay_text(editable, ml
         rows[3] |= {CHECKED: "✓", "labels": ""}
 
     edit(sheet, check)
-    assert "skipped 1 row that nobody checked" in mles("learn", editable.path, sheet).err
+    mles("learn", editable.path, sheet)
+    assert "skipped 1 row that nobody checked" in caplog.text
     model = editable.commit
     learned = {
         id: model.document(slot) for id, slot in model.examples.slots.items() if id in "abcd"
