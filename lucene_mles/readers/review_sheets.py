@@ -27,14 +27,17 @@ def label_cell(labels: Sequence[str]) -> str:
 
 def checked_rows(records: Records, name: str) -> Records:
     """Of such a sheet, the rows that are ticked or have other labels typed in; else all."""
-    skipped, names, columns = 0, None, {}
+    skipped, names = 0, None
     for where, record in records:
         if record.keys() != names:
             names, columns = record.keys(), {plain_name(each): each for each in record}
             tick, labels, guess = (
-                columns.get(plain_name(each)) for each in (CHECKED, LABELS, GUESS)
+                columns.get(plain_name(each), each) for each in (CHECKED, LABELS, GUESS)
             )
-        if (tick or guess) and not _is_checked(*map(record.get, (tick, labels, guess)), where):
+            is_sheet = tick in record or guess in record
+        if is_sheet and not _is_checked(
+            record.get(tick), record.get(labels), record.get(guess), where
+        ):
             skipped += 1
         else:
             yield where, record

@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 
 from lucene_mles.core import ragged
+from lucene_mles.core.documents import excerpt
 from lucene_mles.core.options import Variant, checked_count
 from lucene_mles.core.ragged import Rows
 from lucene_mles.decision.hits import judge
@@ -11,7 +12,6 @@ from lucene_mles.model.commit import Commit
 from lucene_mles.model.copies import originals
 from lucene_mles.model.held_out import HeldOutAnswers, OutOfFold
 from lucene_mles.tuning.preview import require_out_of_fold
-from lucene_mles.tuning.wording import excerpt
 
 SUREST = 8.0  # Log-odds. A label that is not even a candidate counts as this unlikely.
 COPIES_NAMED = 10
