@@ -35,9 +35,7 @@ def checked_rows(records: Records, name: str) -> Records:
                 columns.get(plain_name(each), each) for each in (CHECKED, LABELS, GUESS)
             )
             is_sheet = tick in record or guess in record
-        if is_sheet and not _is_checked(
-            record.get(tick), record.get(labels), record.get(guess), where
-        ):
+        if is_sheet and not _is_checked(where, *map(record.get, (tick, labels, guess))):
             skipped += 1
         else:
             yield where, record
@@ -48,7 +46,7 @@ def checked_rows(records: Records, name: str) -> Records:
         log.warning(message, name, f"{skipped:,} row{'s' * (skipped > 1)}", CHECKED)
 
 
-def _is_checked(tick: object, labels: object, guess: object, where: str) -> bool:
+def _is_checked(where: str, tick: object, labels: object, guess: object) -> bool:
     mark = str("" if tick is None else tick).strip().lower().rstrip("\ufe0f")
     if (is_ticked := _TICKS.get(mark, flag(mark))) is None:
         raise InputError(
