@@ -17,6 +17,7 @@ ALLOWANCE = 1.28  # Standard errors: chance flatters the sample by more only one
 CLEARLY_SHORT, NEAR_ENOUGH = 2.0, 1.0  # Likewise. Of many categories, some look short by chance.
 CERTAIN = 7.0  # Log-odds: the least threshold where cross-validation finds none that will do.
 REVIEW_ODDS, REVIEW_SHARE = 1.5, 0.4  # How far review reaches below the best F1, as logarithms.
+ROUNDS = 10
 FEWEST_TAGS = 30  # For a category to be judged on its own.
 
 
@@ -63,13 +64,13 @@ def precise_thresholds(
     """From the out-of-fold tags that reach their `floors`. One that a rule includes is at inf.
 
     What the categories' own thresholds gain is kept as a reserve against drift. With a single
-    label it is spent, once, on lowering the shared one; doing so again and again would overfit.
+    label it is spent on lowering the shared one, in turns; with several, that broke the promise.
     """
     precision = policy.precision or 0
     order = np.argsort(-evidence, kind="stable")
     categories, evidence, truth = categories[order], evidence[order], truth[order]
     own = floors.astype(np.float32)
-    for _ in range(1 + policy.single_label):
+    for _ in range(ROUNDS if policy.single_label else 1):
         kept = evidence >= own[categories]
         thresholds = np.maximum(own, _lowest_cut(evidence[kept], truth[kept], precision, ALLOWANCE))
         passed = evidence >= thresholds[categories]
@@ -77,6 +78,8 @@ def precise_thresholds(
             np.bincount(categories[each], minlength=len(own)) for each in (passed, passed & truth)
         )
         is_short = (tags >= FEWEST_TAGS) & (_bound(right, tags, CLEARLY_SHORT) < precision)
+        if not is_short.any():
+            break
         for category in np.flatnonzero(is_short):
             its = passed & (categories == category)
             own[category] = _lowest_cut(evidence[its], truth[its], precision, -NEAR_ENOUGH)
