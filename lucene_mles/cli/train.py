@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from lucene_mles.cli.history import say_dropped
+from lucene_mles.cli import history
 from lucene_mles.cli.parameters import (
     Config,
     FirstRules,
@@ -79,29 +79,10 @@ def train(
     from lucene_mles.readers.vocabularies import read_vocabulary
 
     if sources:
-        if (
-            corpora
-            or index
-            or language
-            or config != "default"
-            or rules
-            or vocab
-            or links_file
-            or encoder
-            or unlabelled
-            or single_label
-            or precision is not None
-        ):
+        others = corpora, index, language, config != "default", rules, vocab, links_file, link_model
+        if any(others) or encoder or unlabelled or dry_run or single_label or precision:
             raise InputError("--sources holds the examples and all settings. Make changes there.")
-        from lucene_mles.categorizer import Categorizer
-
-        with progress_shown() as progress:
-            trained = Categorizer.from_sources(
-                model, sources, overwrite=overwrite, progress=progress
-            )
-        with trained:
-            summarise(trained, None)
-        say_dropped(trained)
+        history.train_from_sources(model, sources, overwrite)
         return
     if not corpora and not index and not vocab:
         raise InputError("Give a corpus to train on, an --index, or a vocabulary with --vocab.")
@@ -156,7 +137,7 @@ def train(
         )
     with trained:
         summarise(trained, links)
-    say_dropped(trained)
+    history.say_dropped(trained)
 
 
 @with_reading
