@@ -14,6 +14,7 @@ from lucene_mles.model.held_out import HeldOutAnswers, OutOfFold
 from lucene_mles.tuning.preview import require_out_of_fold
 
 SUREST = 8.0  # Log-odds. A label that is not even a candidate counts as this unlikely.
+VOTE = 2.0  # The log-odds that twice as many copies are worth.
 COPIES_NAMED = 10
 
 
@@ -48,15 +49,17 @@ def audit(model: Commit, count: int) -> list[Suspect]:
     disputes[answers.slots] = _disputes(model, answers, candidates)
     disputes = copies.weighed(disputes)
     by_slot = ragged.spread(candidates, answers.slots, len(disputes))
-    suspects = []
-    for slot in np.argsort(-disputes, kind="stable")[: min(count, (disputes > 0).sum())].tolist():
+    suspects: list[Suspect] = []
+    for slot in np.argsort(-disputes, kind="stable")[: (disputes > 0).sum()].tolist():
         document, others = model.document(slot), copies.of(slot)
-        likely = _likely(model, *by_slot.row(slot))
-        if others and not len(by_slot.row(slot)[0]):
+        likely, labels = _likely(model, *by_slot.row(slot)), list(document.labels)
+        if others and (set(likely) == set(labels) or not len(by_slot.row(slot)[0])):
             likely = others[0].labels
-        score = float(disputes[slot] / (disputes[slot] + SUREST / 2))
-        text = excerpt(document.text)
-        suspects.append(Suspect(document.id, score, list(document.labels), likely, text, others))
+        if set(likely) != set(labels):
+            score, text = disputes[slot] / (disputes[slot] + SUREST / 2), excerpt(document.text)
+            suspects.append(Suspect(document.id, float(score), labels, likely, text, others))
+        if len(suspects) == count:
+            break
     return suspects
 
 
@@ -108,9 +111,12 @@ class _Copies:
         """Copies speak against each other, but for those that the model, or their number, backs."""
         disputes = disputes.copy()
         for group in self.groups.values():
-            sides = sorted(group.values(), key=lambda side: (disputes[side].mean(), -len(side)))
-            for side in sides[1:]:
-                disputes[side] += 2 * len(sides[0]) / (len(sides[0]) + len(side))
+            backed, *others = sorted(
+                group.values(), key=lambda side: disputes[side].mean() - VOTE * np.log2(len(side))
+            )
+            for side in others:
+                margin = VOTE * len(backed) / (len(backed) + len(side))
+                disputes[side] = np.maximum(disputes[side], disputes[backed].max()) + margin
         return disputes
 
     def of(self, slot: int) -> list[Copy]:
