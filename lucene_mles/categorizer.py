@@ -30,6 +30,7 @@ from lucene_mles.model import (
     history,
     log,
     overview,
+    renaming,
     sources,
     store,
     teaching,
@@ -460,6 +461,15 @@ class Categorizer:
         self._store.edit(
             lambda model: editing.rename_category(model, old, new), f"rename {old} to {new}"
         )
+
+    def name_category(self, id: str, name: str) -> None:
+        """Change the name that it is shown by, and that is looked for in texts."""
+        self._store.edit(lambda model: renaming.name_category(model, id, name), f"name {id}")
+
+    def move_category(self, id: str, broader: Iterable[str] = ()) -> None:
+        """Put it under these categories alone; with none, at the top."""
+        parents = [broader] if isinstance(broader, str) else broader
+        self._store.edit(lambda model: renaming.move_category(model, id, parents), f"move {id}")
 
     def merge_categories(self, source: str, target: str) -> None:
         self._store.edit(

@@ -104,5 +104,5 @@ def _taught(corpus: str, seed: int, by_queue: bool) -> list[tuple[float, float]]
 def _streamed(path: str, size: int) -> tuple[float, float]:
     texts, start = harness.texts("banking77"), time.process_time()
     with Categorizer.open(path) as model:
-        model.queue(f"{texts[at % len(texts)]} ticket {at}" for at in range(size))
+        model.queue(f"{texts[at % len(texts)]} {at // len(texts)}" for at in range(size))
     return time.process_time() - start, harness.peak_megabytes()

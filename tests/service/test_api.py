@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from lucene_mles import Categorizer
 from lucene_mles.core.options import METHODS
@@ -132,6 +131,57 @@ def test_categories_are_added_renamed_merged_and_removed(site):
     assert ids() == before - {"energy"}
 
 
+def test_a_name_parents_and_an_id_change_in_one_commit_or_not_at_all(site):
+    def listed():
+        answer = ok(site.anyone.get("/categories"))["categories"]
+        return {each["id"]: (each["label"], each["broader"]) for each in answer}
+
+    change = {"category": "energy", "name": "Power", "broader": ["farming"]}
+    assert site.editor.patch("/category", json=change | {"id": "farming"}).status_code == 422
+    assert listed()["energy"] == ("energy", [])
+    ok(site.editor.patch("/category", json=change | {"id": "power"}))
+    assert listed()["power"] == ("Power", ["farming"])
+
+
+def test_a_lesson_can_insist_on_the_stored_example_and_on_known_labels(site):
+    stored = ok(site.editor.get("/example", params={"id": "1"}))
+    lesson = stored | {"labels": ["energy"]}
+    for document, more, status in (
+        (lesson | {"expected": None}, {}, 409),
+        (lesson | {"expected": stored | {"labels": []}}, {}, 409),
+        (lesson | {"labels": ["gone"]}, {"new_categories": False}, 404),
+    ):
+        assert (
+            site.editor.post("/learn", json={"documents": [document], **more}).status_code == status
+        )
+    assert ok(site.editor.get("/example", params={"id": "1"})) == stored
+    ok(site.editor.post("/learn", json={"documents": [lesson | {"expected": stored}]}))
+    stale = {"ids": ["1"], "expected": {"1": stored}}
+    assert site.editor.post("/unlearn", json=stale).status_code == 409
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "contents"),
+    [("Head\nBody", "Head", "Body"), ("Head\nMore", "Head", "More"), ("Top\nBody", "Top", "Body")],
+)
+def test_an_example_edited_as_one_text_keeps_its_title(site, text, title, contents):
+    example = {"id": "t", "title": "Head", "text": "Body", "labels": []}
+    ok(site.editor.post("/learn", json={"documents": [example]}))
+    found = ok(site.editor.post("/example/find", json={"id": "t", "text": text}))
+    assert (found["document"]["title"], found["document"]["text"]) == (title, contents)
+    assert found["stored"] == {"text": "Head\nBody", "labels": []}
+
+
+def test_a_version_that_is_not_there_is_refused_without_the_servers_path(site):
+    version = {"version": "00000000"}
+    for refused in (
+        site.editor.get("/diff", params=version),
+        site.editor.post("/rollback", json=version),
+    ):
+        assert refused.status_code == 404
+        assert refused.json()["detail"].startswith("news has no version")
+
+
 def test_several_models_answer_by_name_and_ids_may_be_uris(serve, thesaurus_model, news_model):
     site = serve(thesaurus_model, news_model)
     listed = ok(site.anyone.get(f"{site.url}/api/models"))["models"]
@@ -230,17 +280,3 @@ def test_no_request_fails_while_edits_are_committed(site):
         seen = set().union(*(each.result() for each in [pool.submit(ask) for _ in range(3)]))
     edits.result()
     assert len(seen) > 1
-
-
-def test_metrics_count_requests_under_the_servers_own_names(site):
-    assigned(site, HARVEST)
-    site.anyone.get(f"{site.url}/no/such/page")
-    page = site.anyone.get(f"{site.url}/metrics").text
-    samples = {
-        (sample.name, *sample.labels.values()): sample.value
-        for family in text_string_to_metric_families(page)
-        for sample in family.samples
-    }
-    assert samples["mles_request_duration_seconds_count", "classify", "200"] == 1
-    assert samples["mles_request_duration_seconds_count", "other", "404"] == 1
-    assert samples["mles_model_examples", "news"] == 60

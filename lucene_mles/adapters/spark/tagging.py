@@ -61,4 +61,6 @@ def tag_dataframe(
         count = functions.count(tags).alias("tagged")
         tagged = tagged.observe(observation, count, changed.alias("changed"))
     parts = dict(zip(fields, map(tags.getField, Tags._fields), strict=True))
+    if not tagger.predictor.has_review and fields.review.casefold() not in present:
+        del parts[fields.review]
     return tagged.withColumns(parts).drop(_NEW)

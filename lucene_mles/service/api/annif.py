@@ -126,15 +126,15 @@ def suggest_batch(
 
 
 @operations("POST", "/projects/{model}/learn", lane="edit", refusal=403)
-def learn_subjects(model: ServedModel, body: list[IndexedDocument]) -> None:
+def learn_subjects(model: ServedModel, user: str, body: list[IndexedDocument]) -> None:
     """Learn from indexed documents. Of a text without an id that comes twice, the last counts."""
     latest = {
-        (each.document_id, each.text): examples.Example(
+        (each.document_id, each.text): examples.Taught(
             each.text, [subject.uri for subject in each.subjects], each.document_id
         )
         for each in body
     }
-    examples.learn(model, examples.Lesson(list(latest.values())))
+    examples.learn(model, user, examples.Lesson(list(latest.values())))
 
 
 @operations("GET", "/")

@@ -1,47 +1,31 @@
 // The layout that Categories and Rules share: the tree, beside something about the chosen category.
 
-import { debounced, h } from "../dom.js";
-import { Hierarchy } from "../parts/hierarchy.js";
-import { Panel } from "../parts/panel.js";
-import { categoryTree } from "../parts/tree.js";
-import { place, settle } from "../place.js";
+import { h } from "../dom.js";
+import { notice, panel } from "../parts/panel.js";
+import { categoryLink } from "../place.js";
+import { server } from "../server.js";
+import { byline } from "./history.js";
 
-/** `showDetail` gets the chosen category, if any, then all of them, then the method. */
-export function browser(model, name, treeOptions, detail, showDetail) {
-  let chosen;
-  let isMoving = false; // While an arrow key is held, the place and the detail wait.
-  const arrive = debounced(() => {
-    isMoving = false;
-    if (element.isConnected) settle({ category: chosen });
-  }, 80);
-  const tree = categoryTree({
-    ...treeOptions,
-    onchoose(id) {
-      [chosen, isMoving] = [id, true];
-      arrive();
-    },
-  });
-  const side = new Panel("section.card.side");
-  const element = h(`.view.browser.${name}`, {}, side.element, detail);
-  let turn = 0;
+/** `tree` and `detail` draw the hierarchy. */
+export const browser = (name, categories, tree, detail) => h(`.view.browser.${name}`, {},
+  panel(categories, tree, "section.card.side"), categories.value && detail(categories.value));
 
-  return {
-    element,
-    show({ method }) {
-      side.load([++turn], () => model.categories(method), (categories) => {
-        if (!isMoving) chosen = place().category;
-        tree.show(categories, chosen);
-        showDetail(categories.get(chosen), categories, method);
-        return tree.element;
-      });
-    },
-  };
-}
-
-export function heading(category, categories) {
-  const lineage = Hierarchy.of(categories).lineage(category.id);
+/** With a line for each broader category. */
+export function heading(category, hierarchy, view) {
+  const crumb = (id) => [h("a", { href: categoryLink(id, view) }, h("bdi", {}, hierarchy.name(id))), " › "];
   return h("div", {},
-    lineage.length > 0 && h("p.hint", {}, lineage.map((each) => [h("bdi", {}, each.label), " › "])),
+    hierarchy.parents(category).map(({ id }) => h("p.hint.crumbs", {}, hierarchy.lineage(id).map(crumb))),
     h("h2.title", {}, h("bdi", {}, category.label)),
     category.id !== category.label && h("p.hint", {}, h("code", {}, category.id)));
+}
+
+/** With the token, the log says what became of it. */
+export function missing({ model, category: id }, hierarchy, view) {
+  const read = () => model.read("fate", { about: [id] }, (ask) => ask("GET", "log", { category: id, count: 1 }));
+  const last = server.user && read().value?.entries[0];
+  const heirs = [`rename ${id} to `, `merge ${id} into `].flatMap((start) =>
+    (last?.actions ?? []).filter((each) => each.startsWith(start)).map((each) => each.slice(start.length)));
+  return notice(`There is no category “${id}”`,
+    last ? `${byline(last)}: ${last.actions.join(", ")}.` : "It may have been renamed, merged or removed.",
+    heirs.map((heir) => h("a.button", { href: categoryLink(heir, view) }, "Go to ", h("bdi", {}, hierarchy.name(heir)))));
 }
