@@ -7,6 +7,7 @@ over to texts like it, and hardly to others.
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -25,6 +26,7 @@ from lucene_mles.evidence.source import (
     Training,
 )
 from lucene_mles.evidence.weighting import Weighting
+from lucene_mles.lucene.analysis.terms import TermCounts
 
 IDF_POWER = 2
 
@@ -67,6 +69,12 @@ class Corrections(Source):
         steps = Rows.from_csr(self.steps.to_csr(size) + more.to_csr(size))
         return type(self)(self._training, self.slots, steps)
 
+    def recognises(self, counts: TermCounts) -> np.ndarray:
+        """Whether each text has the same terms as one of the corrections."""
+        if not len(self.slots):
+            return np.zeros(counts.size, bool)
+        return np.array([each in self._term_sets for each in _term_sets(counts)], bool)
+
     def scores(self, batch: Batch) -> np.ndarray:
         return self._weighting.times(batch.counts, self._postings)
 
@@ -93,6 +101,11 @@ class Corrections(Source):
             _ = self._postings
 
     @cached_property
+    def _term_sets(self) -> set[frozenset[int]]:
+        counts = ragged.take(self._training.examples.counts, self.slots)
+        return set(filter(None, _term_sets(counts)))
+
+    @cached_property
     def _weighting(self) -> Weighting:
         """Words that the model lacks do not dilute the others."""
         known = self.statistics.is_known
@@ -104,3 +117,8 @@ class Corrections(Source):
         vectors = self._weighting(ragged.take(self._training.examples.counts, self.slots))
         weights = self.steps.to_csr(size).T.tocsr() @ vectors.to_csr(terms)
         return Postings.invert(Rows.from_csr(weights), terms)
+
+
+def _term_sets(counts: TermCounts) -> list[frozenset[int]]:
+    terms = counts.terms.tolist()
+    return [frozenset(terms[start:stop]) for start, stop in pairwise(counts.indptr.tolist())]

@@ -102,8 +102,10 @@ class _Explainer:
     ) -> None:
         self._predictor, self._batch, model = predictor, batch, predictor.commit
         self._text, size = text_of(batch.texts[0]), len(model.categories)
-        self._assigned = predictor.hits(batch, replace(options, top=None, ancestors=False))
-        self._with_ancestors = options.ancestors
+        answer = predictor.classify_counted(batch, replace(options, top=None, ancestors=False))
+        self._assigned, self._review = answer.rows, answer[0].review
+        self._options = options
+        self._is_taught = predictor.is_taught(batch, options.method) is not None
         self._variant, self._around = predictor.variant(options), None
         candidates = predictor.evidence(batch, options.method, Shortlist.exactly(wanted, 1, size))
         if self._variant.link_model:
@@ -133,8 +135,10 @@ class _Explainer:
             model.fit.calibrations[variant.method],
         )
         terms, others, spans, similar = method.explain(self._batch, number, calibration)
+        scale = int(thresholding_of(variant).scale)
         level, strength = thresholds.levels[number], float(thresholds.strengths[number])
-        threshold = to_score(level, level, strength > 0, int(thresholding_of(variant).scale))
+        deciding_level = level if self._is_taught else thresholds.assigning[number]
+        threshold = to_score(deciding_level, level, strength > 0, scale)
         findings, neighbours = self._predictor.matcher.findings(self._batch.texts[0], id), []
         if self._around is not None and model.linkage is not None:
             neighbours = model.linkage.neighbours(variant.link_model, self._around, number)
@@ -146,8 +150,17 @@ class _Explainer:
         if not assigned and (narrower := self._narrower(number)):
             assigned, reason = True, f"it is broader than {narrower[0]}, which is assigned"
             score = max(score, narrower[1])
-        elif deciding := [each for each in findings if each.effect in ("veto", "include")]:
+        elif (
+            deciding := [each for each in findings if each.effect in ("veto", "include")]
+        ) and assigned == (deciding[0].effect == "include"):
             reason = _rule_reason(deciding[0])
+        elif not assigned and (deciding or score >= threshold) and (rival := self._rival(number)):
+            reason = f"a text gets only one category, and {rival} comes first"
+        elif self._review and self._review.id == id:
+            reason = (
+                f"it is the best guess, but its score {score:.3f} is too low for a precision of "
+                f"{model.policy.precision}, so the text is for review"
+            )
         elif not assigned and not model.statistics.sizes[number]:
             reason = "the category has no examples"
         elif not assigned and not has_known_term:
@@ -175,11 +188,19 @@ class _Explainer:
             _similar(model.examples, similar) if with_examples else [],
         )
 
+    def _rival(self, number: int) -> str | None:
+        """Under a single-label policy, the name of the other category that was preferred."""
+        model, best = self._predictor.commit, replace(self._options, top=1, ancestors=False)
+        if not model.policy.single_label:
+            return None
+        first = [*self._assigned.categories, *self._predictor.hits(self._batch, best).categories]
+        return next((model.taxonomy.names[at] for at in first[:1] if at != number), None)
+
     def _narrower(self, number: int) -> tuple[str, float] | None:
         """The name and score of the best assigned category that brings this one along."""
         taxonomy, (_, categories, scores, _) = self._predictor.commit.taxonomy, self._assigned
         for category, score in zip(categories.tolist(), scores.tolist(), strict=True):
-            if self._with_ancestors and number in taxonomy.lineages.row(category)[0]:
+            if self._options.ancestors and number in taxonomy.lineages.row(category)[0]:
                 return taxonomy.names[category], score
         return None
 

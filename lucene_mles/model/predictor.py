@@ -5,6 +5,7 @@ from copy import copy
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+import msgspec
 import numpy as np
 
 from lucene_mles.core import limits, ragged
@@ -12,9 +13,11 @@ from lucene_mles.core.documents import Document, Text, text_of
 from lucene_mles.core.options import Options, Variant
 from lucene_mles.core.parallel import in_parallel
 from lucene_mles.core.ragged import Rows
-from lucene_mles.decision.hits import HitRows, decide, with_ancestors
+from lucene_mles.decision.blend import Blend
+from lucene_mles.decision.hits import HitRows, Verdicts, decide, with_ancestors
 from lucene_mles.decision.methods import methods_of, thresholding_of
 from lucene_mles.errors import InputError
+from lucene_mles.evidence.corrections import Corrections
 from lucene_mles.evidence.links.neighbourhoods import Known, Neighbourhoods
 from lucene_mles.evidence.shortlist import Exceptions, Shortlist
 from lucene_mles.evidence.source import Batch, Source
@@ -36,6 +39,7 @@ class Predictor:
     def __init__(self, commit: Commit, version: str = "") -> None:
         self.commit, self.version = commit, version
         self.methods = methods_of(commit.sources)
+        self.has_review = commit.policy.precision is not None
         self._has_answered = False
 
     def classify(self, texts: Sequence[Text], options: Options, threads: int = 1) -> Results:
@@ -43,13 +47,13 @@ class Predictor:
         if len(texts) < 2:
             return self.classify_counted(self.batch(texts), options)
         parts = in_parallel(
-            lambda at: self.hits(self.batch(texts[at]), options), _parts(sizes, threads), threads
+            lambda at: self._judged(self.batch(texts[at]), options), _parts(sizes, threads), threads
         )
-        return self._results(ragged.stack(list(parts)))
+        return self._results(ragged.stack(list(parts)), options)
 
     def classify_counted(self, batch: Batch, options: Options) -> Results:
         """The counts are by `counter.dictionary`. Texts are read only where counts will not do."""
-        return self._results(self.hits(batch, options))
+        return self._results(self._judged(batch, options), options)
 
     def raw_scores(self, text: Text, method: str) -> np.ndarray:
         calibration = self.commit.fit.calibrations[method]
@@ -73,15 +77,18 @@ class Predictor:
         return Batch(self.counter.count(texts), texts)
 
     def hits(self, batch: Batch, options: Options) -> HitRows:
+        return self.classify_counted(batch, options).rows
+
+    def _judged(self, batch: Batch, options: Options) -> Verdicts:
         """Only the shortlist can be assigned, so a deeper `top` changes no decision."""
         firings, size, top = self.firings(batch), self.commit.fit.shortlist, options.top
         hits = self._ranked(batch, options, firings, size, top and (top if top <= size else None))
         if top and top > size:
             ranked = self._ranked(batch, options, firings, top, top)
-            assigned = ragged.look_up(Rows(*hits[:2], hits.assigned), Rows(*ranked[:3]))
-            hits = ranked._replace(assigned=assigned)
+            verdicts = ragged.look_up(Rows(*hits[:2], hits.verdicts), Rows(*ranked[:3]))
+            hits = ranked._replace(verdicts=verdicts)
         self._has_answered = True
-        return with_ancestors(hits, self.commit.taxonomy.lineages) if options.ancestors else hits
+        return hits
 
     def variant(self, options: Options) -> Variant:
         """For documents that have links. It has no link model if that showed no gain."""
@@ -117,10 +124,32 @@ class Predictor:
         )
 
     def decide(
-        self, candidates: Rows, variant: Variant, firings: Firings, top: int | None
-    ) -> HitRows:
+        self,
+        candidates: Rows,
+        variant: Variant,
+        firings: Firings,
+        top: int | None,
+        is_taught: np.ndarray | None = None,
+    ) -> Verdicts:
+        """A person has already reviewed a text that was taught, so no precision holds it back."""
         own, scale = self.commit.thresholds[variant], thresholding_of(variant).scale
-        return decide(candidates, firings, self._needs_rule, own.levels, own.strengths, scale, top)
+        judged = decide(candidates, firings, self._needs_rule, own, scale, top)
+        if is_taught is None:
+            return judged
+        lenient = msgspec.structs.replace(own, precise=None)
+        taught = decide(candidates, firings, self._needs_rule, lenient, scale, top)
+        return _either(judged, taught, is_taught)
+
+    def is_taught(self, batch: Batch, method: str) -> np.ndarray | None:
+        """Which texts have just the terms of a correction; None if none does, or it is no matter.
+
+        Stepping a correction up to a high threshold would lift other texts over it as well.
+        """
+        corrections = self.commit.sources.get(Corrections.name)
+        if not self.has_review or method != Blend.name or not isinstance(corrections, Corrections):
+            return None
+        found = corrections.recognises(batch.counts)
+        return found if found.any() else None
 
     def with_source(self, source: Source) -> "Predictor":
         """For the commit with this in place of its namesake."""
@@ -173,19 +202,32 @@ class Predictor:
 
     def _ranked(
         self, batch: Batch, options: Options, firings: Firings, depth: int, top: int | None
-    ) -> HitRows:
+    ) -> Verdicts:
         exceptions = Exceptions(firings.indptr, firings.categories, firings.verdicts)
         shortlist, variant = Shortlist(depth, self._needs_rule, exceptions), self.variant(options)
         candidates = self.evidence(batch, variant.method, shortlist)
+        is_taught = self.is_taught(batch, variant.method)
         if not variant.link_model:
-            return self.decide(candidates, variant, firings, top)
-        around, size = self.neighbourhoods(batch.texts, options), batch.counts.size
-        plain = self.decide(candidates, Variant(variant.method), firings, top)
-        linked = self.decide(self.with_links(candidates, variant, around), variant, firings, top)
-        return ragged.take(ragged.stack([plain, linked]), np.arange(size) + size * around.is_linked)
+            return self.decide(candidates, variant, firings, top, is_taught)
+        around = self.neighbourhoods(batch.texts, options)
+        plain = self.decide(candidates, Variant(variant.method), firings, top, is_taught)
+        rescored = self.with_links(candidates, variant, around)
+        linked = self.decide(rescored, variant, firings, top, is_taught)
+        return _either(plain, linked, around.is_linked)
 
-    def _results(self, hits: HitRows) -> Results:
-        return Results(hits, self.commit.taxonomy.ids, self.commit.taxonomy.names)
+    def _results(self, judged: Verdicts, options: Options) -> Results:
+        taxonomy, hits, review = self.commit.taxonomy, judged.hits(), None
+        if self.has_review:
+            review = judged.for_review()
+            hits = hits if options.top else ragged.keep(hits, hits.assigned)
+        if options.ancestors:
+            hits = with_ancestors(hits, taxonomy.lineages)
+        return Results(hits, taxonomy.ids, taxonomy.names, review)
+
+
+def _either(usual: Verdicts, other: Verdicts, is_other: np.ndarray) -> Verdicts:
+    size = len(is_other)
+    return ragged.take(ragged.stack([usual, other]), np.arange(size) + size * is_other)
 
 
 def _ids(texts: Sequence[Text]) -> list[str]:

@@ -20,6 +20,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     link_models: tuple[str, ...] = ()
     link_direction: str = "in"
     encoder: EncoderId | None = None
+    single_label: bool = False
+    precision: float | None = None
 
     @classmethod
     def of(cls, model: Commit) -> Self:
@@ -30,6 +32,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             link_models=tuple(links.models) if links else (),
             link_direction=links.direction if links else "in",
             encoder=encoder.id if isinstance(encoder, Encoder) else None,
+            single_label=model.policy.single_label,
+            precision=model.policy.precision,
         )
 
     def by_name(self) -> dict[str, Any]:

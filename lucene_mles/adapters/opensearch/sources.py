@@ -6,14 +6,18 @@ from lucene_mles.adapters.opensearch.server import Json
 from lucene_mles.adapters.tagger import STAMP, TagFields, Tags, tenths_field
 
 
-def source_of(tags: Tags, fields: TagFields, by_id: bool = False) -> Json:
-    """The values for `tag_mapping`. `by_id` is the order in which a derived source gives them."""
+def source_of(tags: Tags, fields: TagFields, old: Json, by_id: bool = False) -> Json:
+    """The values for `tag_mapping`, to lay over the `old` source.
+
+    `by_id` is the order in which a derived source gives them.
+    """
     pairs = list(zip(tags.categories, tags.scores, strict=True))
     if by_id:
         pairs.sort()
         tags = tags._replace(categories=[id for id, _ in pairs], scores=[each for _, each in pairs])
     tenths = [tenths_term(id, round(10 * score)) for id, score in pairs]
-    return fields.record(tags) | {tenths_field(fields.categories): tenths}
+    cleared = {fields.review: None} if fields.review in old else {}
+    return cleared | fields.record(tags) | {tenths_field(fields.categories): tenths}
 
 
 def tenths_term(id: str, tenths: int) -> str:

@@ -61,15 +61,19 @@ class Why(ByMethod):
 
 
 class Answer(msgspec.Struct, omit_defaults=True):
+    """`review` is the best guess of a text that misses the precision of the model's policy."""
+
     version: str
     categories: list[Hit]
     explanations: list[Explanation] | None = None
+    review: Hit | None = None
 
 
 class Result(msgspec.Struct, omit_defaults=True):
     id: str
     categories: list[Hit]
     explanations: list[Explanation] | None = None
+    review: Hit | None = None
 
 
 class Answers(msgspec.Struct):
@@ -97,7 +101,7 @@ def classify(model: ServedModel, user: str | None, body: Question) -> Answer:
     """Categorise one text."""
     current = model.current
     (result,) = _results(current, [""], [_document(body)], body, user)
-    return Answer(current.version, result.categories, result.explanations)
+    return Answer(current.version, result.categories, result.explanations, result.review)
 
 
 @operations("POST", "/classify-batch", lane="answer", is_quick=_is_quick)
@@ -133,10 +137,10 @@ def _results(
     choices: Choices,
     user: str | None,
 ) -> list[Result]:
-    if choices.explain:
-        explanations = _explained(current, texts, choices.options, user)
-        return list(map(Result, ids, current.classify(texts, choices.options), explanations))
-    return list(map(Result, ids, current.classify(texts, choices.options)))
+    options = choices.options
+    reasons = _explained(current, texts, options, user) if choices.explain else [None] * len(ids)
+    hits = current.classify(texts, options)
+    return list(map(Result, ids, hits, reasons, hits.reviews()))
 
 
 def _explained(
