@@ -46,8 +46,8 @@ def names_of(labels: set[str]) -> Vocabulary:
     return Vocabulary({id: Concept(id, {"": name}) for id, name in names.items()})
 
 
-def scenarios() -> Iterator[tuple[list[Document], Vocabulary | None, list[Document]]]:
-    """Examples or names to train on, and texts to score."""
+def scenarios() -> Iterator[tuple[list[Document], Vocabulary | None, list[Document], bool]]:
+    """Examples or names to train on, texts to score, and whether the examples lose their labels."""
     samples = {name: random.Random(0).sample(documents(name, "train"), SAMPLE) for name in CORPORA}
     for seed, (name, as_titles, size) in enumerate(product(CORPORA, (False, True), SIZES)):
         chance = random.Random(seed)
@@ -63,16 +63,19 @@ def scenarios() -> Iterator[tuple[list[Document], Vocabulary | None, list[Docume
         queries = [] if as_titles else list(map(title, unseen[::2]))
         strangers = [replace(title(each), labels=()) for each in chance.sample(others, OFF_TOPIC)]
         vocabulary = names_of(known) if not size or seed % 3 == 0 else None
-        yield own[:size], vocabulary, unseen + queries + strangers
+        yield own[:size], vocabulary, unseen + queries + strangers, False
+        if not size:
+            yield own[UNSEEN:], vocabulary, unseen + queries + strangers, True
 
 
 def fit() -> dict[str, dict[str, float]]:
     runtime.CACHED_TEXTS = None
     found, blends = defaultdict(list), {}
-    for examples, vocabulary, texts in scenarios():
+    for examples, vocabulary, texts, is_pool in scenarios():
+        given = {"unlabelled" if is_pool else "documents": examples}
         with (
             tempfile.TemporaryDirectory() as path,
-            Categorizer.train(path, examples, vocab=vocabulary, encoder=ENCODER) as model,
+            Categorizer.train(path, vocab=vocabulary, encoder=ENCODER, **given) as model,
         ):
             commit, batch = model.commit, model.predictor.batch(texts)
         labels = Rows.of_sets(
@@ -89,6 +92,7 @@ def fit() -> dict[str, dict[str, float]]:
                     if each.features and each.name not in left_out
                 ]
             )
+            one.rests_on_guesses = is_pool
             candidates = one.candidates(batch, shortlist)
             design, _, least = one.regression(candidates.values)
             found[one.family].append((design, ragged.look_up(labels, candidates) > 0))

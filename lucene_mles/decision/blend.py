@@ -76,6 +76,7 @@ class Blend(FittedMethod):
         }
         self.calibrated_names = {name for row in self._table for name in row} - self._fixed.keys()
         self._prefix = prefix
+        self.rests_on_guesses = False  # With no example to cross-validate.
         self._latest: tuple[Calibration, np.ndarray] | None = None
 
     def calibrate(self, held_out: Rows, truth: np.ndarray) -> Calibration:
@@ -111,9 +112,11 @@ class Blend(FittedMethod):
     def family(self) -> str:
         """Models of one family weigh their evidence alike."""
         names = [each.name for each in self._sources if each.is_optional or each.is_costly]
-        return " + ".join(
-            ["terms", *names, *["names alone"] * bool(self._statistics.sizes.max(initial=0) < 2)]
-        )
+        if self._statistics.sizes.max(initial=0) < 2:
+            names.append("names alone")
+        elif self.rests_on_guesses:
+            names.append("guesses")
+        return " + ".join(["terms", *names])
 
     @cached_property
     def typical(self) -> Calibration:

@@ -19,8 +19,8 @@ from lucene_mles.evidence.source import Batch, Kind, Source, Training
 
 CANDIDATES = 8
 ROUNDS = 5
-PULL = 20  # Log-odds for a cosine of 1.
-KEPT_SHARE = 0.8  # Of each category's guesses, the surest.
+PULL = 30  # Log-odds for a cosine of 1.
+KEPT_SHARE = 0.9  # Of each category's guesses, the surest.
 FURTHER_LABEL = 0.7  # The probability from which a second label is guessed too.
 
 

@@ -15,7 +15,7 @@ from lucene_mles.decision.blend_kernels import SHORT_TEXT
 from lucene_mles.decision.methods import fitted_methods
 from lucene_mles.evidence.method import Calibration
 from lucene_mles.evidence.shortlist import Shortlist
-from lucene_mles.evidence.source import Batch, Source, Training
+from lucene_mles.evidence.source import Batch, Kind, Source, Training
 from lucene_mles.lucene.analysis.word_table import Words
 from lucene_mles.model import guessing, queries
 from lucene_mles.model.commit import HeldOutEvidence
@@ -77,6 +77,8 @@ def cross_validate(
         own, *made_up = zip(*(fold.pop(name) for fold in scored), strict=True)
         candidates, truths = zip(*own, *(each for kind in made_up for each in kind), strict=True)
         features, truth = ragged.stack(candidates), np.concatenate(truths)
+        if isinstance(method, Blend):
+            method.rests_on_guesses = not run and bool((whole.kinds == Kind.GUESS).any())
         calibrations[name] = method.calibrate(features, truth)
         if name == Blend.name and len(slots) >= FEWEST_TO_DROP and isinstance(method, Blend):
             optional = [each.name for each in sources.values() if each.is_optional]

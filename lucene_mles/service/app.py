@@ -12,7 +12,16 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lucene_mles.service import openapi
-from lucene_mles.service.api import annif, answers, categories, examples, history, rules, status
+from lucene_mles.service.api import (
+    annif,
+    answers,
+    categories,
+    examples,
+    history,
+    review,
+    rules,
+    status,
+)
 from lucene_mles.service.gate import Gate
 from lucene_mles.service.metrics import Metrics
 from lucene_mles.service.operations import Operation, route
@@ -21,7 +30,8 @@ from lucene_mles.service.state import Service
 CONSOLE = Path(__file__).with_name("console")
 # Routes are tried in order, so the busiest come first.
 GROUPS = [
-    each.operations for each in (answers, annif, examples, categories, rules, history, status)
+    each.operations
+    for each in (answers, annif, examples, categories, rules, history, review, status)
 ]
 
 

@@ -66,6 +66,8 @@ def _described(operation: Operation, schemas: dict[Any, Json], models: Sequence[
     for name, media_type in ("body", JSON), ("form", FORM):
         if name in types:
             entry["requestBody"] = {"required": True, **content(media_type, types[name])}
+    if "file" in types:
+        entry["requestBody"] = {"required": True, "content": {"application/octet-stream": {}}}
     return entry
 
 

@@ -1,8 +1,9 @@
 """An operation is a plain function, whose annotations say what it takes and returns.
 
 Its parameters are any of `service`, `model` (named in the path), `user` (the name of the request's
-token, or None), `query`, `body` (JSON) and `form`. msgspec checks and writes the records, and
-describes them for the OpenAPI document. Litestar would do the same, at up to a fifth more CPU time.
+token, or None), `query`, `body` (JSON), `form` and `file` (the body's bytes). msgspec checks and
+writes the records, and describes them for the OpenAPI document. Litestar would do the same, for up
+to a fifth more CPU time.
 """
 
 import asyncio
@@ -107,7 +108,7 @@ class Operation:
         return user
 
     def _decoded(self, request: Request, body: bytes) -> dict[str, Any]:
-        decoded = {}
+        decoded: dict[str, Any] = {"file": body} if "file" in self.types else {}
         if kind := self.types.get("query"):
             query = request.scope["query_string"]
             decoded["query"] = decoding.from_fields(query, kind, "The query string")

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from lucene_mles.categorizer import Categorizer
@@ -37,6 +37,10 @@ class ServedCommit:
         self.warm: set[tuple[str, bool]] = set()  # A method's first use builds its matrices.
         self.categories = cache(partial(overview.categories, commit))  # By method.
         self.cross_validation = cache(partial(CrossValidation, commit))
+
+    @cached_property
+    def summary(self) -> overview.Summary:
+        return overview.summary(self.commit)
 
     def is_quick(self, texts: int, options: Options) -> bool:
         return (

@@ -182,6 +182,12 @@ def test_a_version_that_is_not_there_is_refused_without_the_servers_path(site):
         assert refused.json()["detail"].startswith("news has no version")
 
 
+def test_the_queue_leaves_out_what_is_an_example_already(site, news):
+    pool = [{"id": "new", "text": TANKER}, {"text": news[0].text}]
+    (question,) = ok(site.editor.post("/queue", json={"documents": pool}))["questions"]
+    assert (question["id"], question["contents"]) == ("new", TANKER)
+
+
 def test_several_models_answer_by_name_and_ids_may_be_uris(serve, thesaurus_model, news_model):
     site = serve(thesaurus_model, news_model)
     listed = ok(site.anyone.get(f"{site.url}/api/models"))["models"]

@@ -12,6 +12,7 @@ from lucene_mles.service.served import ServedCommit
 OPEN_POSTS = {"classify", "classify_batch", "explain", "suggest", "suggest_batch"}
 TRAINING_TEXT = {"read_example", "read_category", "preview_rule", "suggest_terms"}
 TRAINING_TEXT |= {"find_example", "read_verdict", "check_rule", "read_log", "read_diff"}
+TRAINING_TEXT |= {"queue", "queue_file", "audit"}
 QUESTION = {"text": "wheat"}
 
 

@@ -32,6 +32,7 @@ NEAREST = np.array([0.5, 0.3, 0.2], np.float32)  # The weights of a category's n
 SHRINKAGE = 3  # What is added to each direction's variance, in mean variances.
 FEW_TO_CENTRE = 20  # With so many examples, half of their mean is taken off.
 NAME_CENTRING = 0.6
+MOST_GUESSES = 4  # In a centroid, all guesses together weigh less than so many examples.
 VECTORS_PER_RECORD = 32
 TEXTS_AT_ONCE = 256
 
@@ -183,7 +184,11 @@ class Encoder(Source):
         rows, slots, labels = _labelled(self._training)
         means = self._space.means[(self._training.kinds[rows] == Kind.NAME).astype(int)]
         vectors = _projected(self._vectors[slots], means, self._space.projection)
-        sums = labels.to_csr(self.statistics.categories).astype(np.float32).T @ vectors
+        members = labels.to_csr(self.statistics.categories).astype(np.float32).T
+        is_guess = (self._training.kinds[rows] == Kind.GUESS).astype(np.float32)[:, None]
+        shares = MOST_GUESSES / (MOST_GUESSES + members @ is_guess)
+        guessed = members @ (vectors * is_guess) if is_guess.any() else 0
+        sums = members @ vectors - (1 - shares) * guessed
         return slots, labels, vectors, _at_unit_length(sums)
 
 

@@ -155,7 +155,7 @@ class Analyzer:
         """
         if not self._is_warm and len(words) >= WARM_UP_BYTES // 4:
             self._is_warm, sample = True, words[-WARM_UP_BYTES:].decode(errors="ignore")
-            pieces = [sample[at : at + 2000] for at in range(0, len(sample), 2000)]
+            pieces = [sample[at : at + 2000] + " " for at in range(0, len(sample), 2000)]
             threading.Thread(
                 target=lambda: list(map(len, map(self.terms_of_words, pieces)))
             ).start()

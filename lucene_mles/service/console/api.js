@@ -16,9 +16,10 @@ export const setToken = (value) => (value ? sessionStorage.setItem(TOKEN, value)
 
 const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
 
-/** A GET or DELETE sends its `fields` in the query string, and the others as JSON. */
+/** A GET or DELETE sends its `fields` in the query string, and the others as JSON, or as the file that they are. */
 export async function request(method, path, fields = {}, { signal, seconds = SECONDS.read, as = token() } = {}) {
   const hasBody = method !== "GET" && method !== "DELETE";
+  const isFile = fields instanceof Blob;
   const query = hasBody ? "" : String(new URLSearchParams(fields));
   const patience = new AbortController();
   const timer = setTimeout(() => patience.abort(), 1000 * seconds);
@@ -26,8 +27,8 @@ export async function request(method, path, fields = {}, { signal, seconds = SEC
   try {
     response = await fetch(query ? `${path}?${query}` : path, {
       method,
-      headers: { "Content-Type": "application/json", ...(as && { Authorization: `Bearer ${as}` }) },
-      body: hasBody ? JSON.stringify(fields, wellFormed) : undefined,
+      headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json", ...(as && { Authorization: `Bearer ${as}` }) },
+      body: isFile ? fields : hasBody ? JSON.stringify(fields, wellFormed) : undefined,
       signal: AbortSignal.any([patience.signal, signal].filter(Boolean)),
     });
     text = await response.text();

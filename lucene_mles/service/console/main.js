@@ -11,11 +11,13 @@ import { drawWith, redraw } from "./state.js";
 import { render } from "./vendor/preact.js";
 import { categoriesView } from "./views/categories.js";
 import { historyView } from "./views/history.js";
+import { reviewView } from "./views/review.js";
 import { rulesView } from "./views/rules.js";
 import { tryView } from "./views/try.js";
 
 const VIEWS = new Map([
   ["try", ["Try", tryView]],
+  ["review", ["Review", reviewView]],
   ["categories", ["Categories", categoriesView]],
   ["rules", ["Rules", rulesView]],
   ["history", ["History", historyView]],

@@ -11,6 +11,7 @@ import { addCategory } from "./category-forms.js";
 import { evidence } from "./evidence.js";
 import { hit, isVetoed } from "./hits.js";
 import { removeExample, teach } from "./lessons.js";
+import { policyText } from "./policy.js";
 import * as sheet from "./try-sheet.js";
 
 const BEST = 5;
@@ -113,9 +114,10 @@ export function tryView(at) {
     h("section.card.answer", { "aria-label": "Answer" },
       h("header", {}, h("h2", {}, "Categories"), h("span.hint.legend", {}, "threshold")),
       reading ? panel(reading, () => [
+        policyText(model.info.policy) && h("p.hint", {}, `The policy asks for ${policyText(model.info.policy)}.`),
         !rows.some((each) => each.assigned) && h("p.hint", {}, "No category is assigned."),
         h("ul.hits", {}, rows.map((each) => hit(each, {
-          isTicked: belongs(each), isSelected: each === selected, verdict: verdict(each.id),
+          isTicked: belongs(each), isSelected: each === selected, verdict: verdict(each.id), isForReview: each.id === answer.review,
           ontick: (isRight) => ontick(each.id, isRight), onselect: () => (marks.selected = each.id),
         }))),
       ]) : notice("No text yet", "Categories appear as you type, with the evidence for each."),
@@ -131,7 +133,7 @@ export function tryView(at) {
 /** The assigned, the vetoed, the runners-up, the example's labels, and those that the user has named. */
 function answerFor({ model, method }, text, { ticks, asked, opened }) {
   const named = [...new Set([...asked, ...ticks.map(([id]) => id)])].sort();
-  const { version } = model;
+  const { version, info } = model;
   const key = { about: [sheet.serial()], inputs: [text, method, opened, named.join("\0")], delay: 150 };
   return model.read("try", key, async (ask) => {
     const { document, stored } = server.user ? await ask("POST", "example/find", { text, id: opened })
@@ -145,7 +147,8 @@ function answerFor({ model, method }, text, { ticks, asked, opened }) {
     }
     const distinct = [...new Map(found.map((each) => [each.id, each])).values()];
     const explanations = distinct.sort((a, b) => b.assigned - a.assigned || isVetoed(b) - isVetoed(a));
-    return { text, method, version, opened, id, document, stored, explanations };
+    const { review } = info.policy.precision ? await ask("POST", "classify", { ...parts, method }) : {};
+    return { review: review?.id, text, method, version, opened, id, document, stored, explanations };
   });
 }
 
