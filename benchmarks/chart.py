@@ -30,7 +30,7 @@ def draw(file: Path) -> None:
         "Reuters, documents/s": (
             speed,
             "reuters batch, {}: documents/s",
-            "blend, one thread",
+            "one thread",
             "{:,.0f}",
         ),
     }

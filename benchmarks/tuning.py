@@ -25,7 +25,7 @@ def best_cut(peer: peers.Peer, corpus: str) -> tuple[float, float]:
     f1 = 2 * np.cumsum(truth) / (np.arange(1, len(truth) + 1) + wanted)
     cuts = np.flatnonzero(np.diff(scores))
     best = cuts[f1[cuts].argmax()]
-    return round(float(f1[best]), 4), round(float(scores[best : best + 2].mean()), 5)
+    return round(float(f1[best]), 4), float(scores[best : best + 2].mean())
 
 
 def main() -> None:

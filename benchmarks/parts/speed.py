@@ -12,62 +12,61 @@ from benchmarks import generated, harness, peers
 from benchmarks.harness import Figure, first_seen, median_seconds, seconds
 
 MLES = Path(sys.executable).with_name("mles")
-ROUNDS = 7
+# The quickest of its sound settings: no word pairs, few dimensions. Epochs do not change its speed.
+QUICK_FASTTEXT = {"loss": "ova", "epoch": 10, "lr": 0.5, "dim": 50}
+ROUNDS = 5
 BULK = 100_000
 
 
 def run() -> Iterator[Figure]:
-    yield from _reuters()
+    for corpus in ("reuters", "debtags", "wikispeedia", "banking77"):
+        fasttext = peers.FastText(corpus, **QUICK_FASTTEXT)
+        fasttext.threshold = 0.4
+        yield from _batches(corpus, fasttext)
+        if corpus in ("reuters", "banking77"):
+            yield from _single_texts(corpus, fasttext)
     yield from _tibkat()
     yield from _command_line()
 
 
-def _reuters() -> Iterator[Figure]:
-    texts = harness.texts("reuters")
-    fasttext, napkin, scikit = (
-        peers.trained(kind, "reuters")[0]
-        for kind in (peers.FastText, peers.NapkinXC, peers.ScikitLearn)
-    )
+def _batches(corpus: str, fasttext: peers.FastText) -> Iterator[Figure]:
+    """We are given raw text whose words we have not seen, and fastText text that is cleaned."""
+    texts = harness.texts(corpus)[: 1000 if corpus == "wikispeedia" else None]
+    cleaned = list(map(fasttext.clean, texts))
+
+    def ours(threads: int) -> float:
+        return first_seen(corpus, lambda model: model.classify_batch(texts, threads=threads))
+
     work = {
-        "blend, one thread": lambda: first_seen(
-            "reuters", lambda model: model.classify_batch(texts)
-        ),
-        "blend, two threads": lambda: first_seen(
-            "reuters", lambda model: model.classify_batch(texts, threads=2)
-        ),
-        "knn, one thread": lambda: first_seen(
-            "reuters", lambda model: model.classify_batch(texts, method="knn")
-        ),
-        **{
-            peer.name: lambda peer=peer: seconds(lambda: peer.assign(texts))
-            for peer in (fasttext, napkin, scikit)
-        },
+        "one thread": lambda: ours(1),
+        "two threads": lambda: ours(2),
+        "fastText": lambda: seconds(lambda: fasttext.assign_cleaned(cleaned)),
     }
+    if corpus == "reuters":
+        for kind in (peers.NapkinXC, peers.ScikitLearn):
+            peer = peers.trained(kind, corpus)[0]
+            work[peer.name] = lambda peer=peer: seconds(lambda: peer.assign(texts))
     rounds = [{name: timed() for name, timed in work.items()} for _ in range(ROUNDS)]
     rates = {name: len(texts) / median(each[name] for each in rounds) for name in work}
     for name, rate in rates.items():
-        yield Figure(f"reuters batch, {name}: documents/s", rate)
-    for name, bound in (
-        ("blend, one thread", 2),
-        ("blend, two threads", 3.5),
-        ("knn, one thread", 2),
-    ):
+        yield Figure(f"{corpus} batch, {name}: documents/s", rate)
+    for name, bound in (("one thread", 1.5), ("two threads", 2.5)):
         yield Figure(
-            f"reuters batch, {name}: times fastText", rates[name] / rates["fastText"], bound
+            f"{corpus} batch, {name}: times fastText", rates[name] / rates["fastText"], bound
         )
-    with harness.warmed("reuters") as model:
-        first = median_seconds(model.classify, texts)
-        again = median_seconds(model.classify, texts)
-        warm = median(seconds(lambda: model.classify_batch(texts)) for _ in range(ROUNDS))
-    yield Figure(
-        "reuters batch, blend, one thread, words seen before: documents/s", len(texts) / warm
-    )
-    yield Figure("one story, blend: median us", 1e6 * first)
-    yield Figure("one story, blend, words seen before: median us", 1e6 * again)
-    for peer in (fasttext, scikit, napkin):
-        theirs = median_seconds(lambda text, peer=peer: peer.assign([text]), texts)
-        yield Figure(f"one story, {peer.name}: median us", 1e6 * theirs)
-    yield Figure("one story, blend: times napkinXC", theirs / first, 10)
+
+
+def _single_texts(corpus: str, fasttext: peers.FastText) -> Iterator[Figure]:
+    texts, rounds = harness.texts(corpus), []
+    for _ in range(ROUNDS):
+        with harness.warmed(corpus) as model:
+            first, again = (median_seconds(model.classify, texts) for _ in range(2))
+        rounds.append((first, again, median_seconds(lambda text: fasttext.assign([text]), texts)))
+    first, again, theirs = map(median, zip(*rounds, strict=True))
+    yield Figure(f"{corpus}, one text: median us", 1e6 * first)
+    yield Figure(f"{corpus}, one text, words seen before: median us", 1e6 * again)
+    yield Figure(f"{corpus}, one text, fastText with its cleaning: median us", 1e6 * theirs)
+    yield Figure(f"{corpus}, one text: times fastText", theirs / first, 1)
 
 
 def _tibkat() -> Iterator[Figure]:
@@ -76,9 +75,9 @@ def _tibkat() -> Iterator[Figure]:
     napkin.best(texts[:1], 5)
     theirs = seconds(lambda: napkin.best(texts, 5))
     ours = first_seen("tibkat", lambda model: model.classify_batch(texts, top=5, threads=2))
-    yield Figure("tibkat batch, blend, two threads: documents/s", len(texts) / ours)
+    yield Figure("tibkat batch, two threads: documents/s", len(texts) / ours)
     yield Figure("tibkat batch, napkinXC: documents/s", len(texts) / theirs)
-    yield Figure("tibkat batch: times napkinXC", theirs / ours, 5)
+    yield Figure("tibkat batch: times napkinXC", theirs / ours, 12)
 
 
 def _command_line() -> Iterator[Figure]:

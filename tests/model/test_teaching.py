@@ -5,7 +5,7 @@ import pytest
 
 from lucene_mles import Categorizer, Document, Rule
 from lucene_mles.cli.demo import SAMPLE
-from lucene_mles.tuning.profile import category_profile
+from lucene_mles.tuning.profile import CrossValidation
 from tests.model.corpora import generated
 
 EXAMPLES, TEST = list(generated(900, 25, 1)), list(generated(600, 25, 2))
@@ -86,7 +86,9 @@ def test_the_reply_names_a_rule_or_an_example_that_says_otherwise(model, mles, t
 
 def test_learning_examples_again_changes_no_figure(model):
     before = figures(model)
-    missed = {each.id for each in category_profile(model.commit, "c3", "blend").false_negatives}
+    missed = {
+        each.id for each in CrossValidation(model.commit, "blend").profile("c3").false_negatives
+    }
     assert missed
     model.learn([each for each in EXAMPLES if each.id in missed])
     assert figures(model) == before
@@ -100,7 +102,7 @@ def test_learning_examples_again_changes_no_figure(model):
 
 def test_a_mended_label_and_a_new_example_show_in_the_figures(model):
     before = model.summary().f1
-    profile = category_profile(model.commit, "c3", "blend")
+    profile = CrossValidation(model.commit, "blend").profile("c3")
     wrong = {each.id for each in profile.false_positives}
     model.learn(
         [replace(each, labels=[*each.labels, "c3"]) for each in EXAMPLES if each.id in wrong]

@@ -73,10 +73,15 @@ def tag_entries(tagger: Tagger, entries: Sequence[Entry]) -> list[Tags]:
 
     def lost_text(place: int) -> str:
         raise InputError(
-            f"{entries[place].document.where}: only its term vector is stored, and a rule "
-            "with a phrase, a prefix or an exact word needs its text. Tag the source corpus "
-            "instead, or use a model without such rules."
+            f"{entries[place].document.where}: only its term vector is stored, and an encoder, or "
+            "a rule with a phrase, a prefix or an exact word, needs its text. Tag the source "
+            "corpus instead, or use a model without those."
         )
 
-    texts = LazyTexts(lost_text, np.arange(len(entries)))
+    places = np.arange(len(entries))
+    predictor.firings(Batch(counts, LazyTexts(lost_text, places)))
+    if any(source.is_costly for source in predictor.commit.sources.values()):
+        lost_text(0)
+    # Parts of words can still be had from the terms.
+    texts = LazyTexts(lambda place: " ".join(entries[place].terms or ()), places)
     return tagger.tags_of(predictor.classify_counted(Batch(counts, texts), tagger.options))
