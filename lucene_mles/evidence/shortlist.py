@@ -35,7 +35,7 @@ class Shortlist(NamedTuple):
     def exactly(cls, wanted: np.ndarray, texts: int, categories: int) -> "Shortlist":
         """These categories for every text, and no others."""
         indptr = np.arange(texts + 1) * len(wanted)
-        listed = np.tile(wanted.astype(np.int32), texts)
+        listed = wanted.astype(np.int32)[None].repeat(texts, axis=0).ravel()
         exceptions = Exceptions(indptr, listed, np.zeros(len(listed), np.int8))
         return cls(1, np.ones(categories, bool), exceptions)
 

@@ -12,16 +12,17 @@ from lucene_mles.core.options import Options, Variant
 from lucene_mles.decision.hits import to_score
 from lucene_mles.decision.methods import thresholding_of
 from lucene_mles.evidence.links.linkage import Neighbour
-from lucene_mles.evidence.shortlist import Shortlist
+from lucene_mles.evidence.shortlist import Shortlist, knows_any
 from lucene_mles.evidence.source import Batch
 from lucene_mles.model.examples import Examples
 from lucene_mles.model.predictor import Predictor
+from lucene_mles.model.results import Results
 from lucene_mles.rules.matcher import Finding
 
 FAVOURITES = 5
 
 
-class Word(msgspec.Struct, frozen=True):
+class Word(msgspec.Struct, frozen=True, gc=False):
     """One term's part of the raw score, with its first spelling and all its places in the text."""
 
     text: str
@@ -74,14 +75,16 @@ def explain(
     """
     predictor.admit([text], options)
     batch = predictor.batch([text])
-    hits = predictor.hits(batch, options)
+    plain = replace(options, top=None, ancestors=False)
+    answer = predictor.classify_counted(batch, plain)
+    hits = answer.rows if options == plain else predictor.hits(batch, options)
     if category is not None:
         wanted = np.array([predictor.commit.taxonomy.number(category)])
     elif len(hits.categories):
         wanted = hits.categories
     else:
         wanted = predictor.hits(batch, replace(options, top=1, ancestors=False)).categories
-    explainer = _Explainer(predictor, batch, options, wanted)
+    explainer = _Explainer(predictor, batch, options, wanted, answer)
     return [explainer.explain(number, with_examples) for number in wanted.tolist()]
 
 
@@ -92,18 +95,25 @@ def explain_vetoes(predictor: Predictor, text: Text, options: Options) -> list[E
         return []
     best = (-predictor.raw_scores(text, options.method)).argsort()[:FAVOURITES].tolist()
     ruled = [at for at in best if model.categories[at] in model.rules_in_force.rules]
-    explained = map(_Explainer(predictor, batch, options, np.array(ruled, int)).explain, ruled)
+    answer = predictor.classify_counted(batch, replace(options, top=None, ancestors=False))
+    explainer = _Explainer(predictor, batch, options, np.array(ruled, int), answer)
+    explained = map(explainer.explain, ruled)
     return [why for why in explained if any(each.effect == "veto" for each in why.rules)]
 
 
 class _Explainer:
     def __init__(
-        self, predictor: Predictor, batch: Batch, options: Options, wanted: np.ndarray
+        self,
+        predictor: Predictor,
+        batch: Batch,
+        options: Options,
+        wanted: np.ndarray,
+        answer: Results,
     ) -> None:
+        """`answer` has the assigned categories, without ancestors."""
         self._predictor, self._batch, model = predictor, batch, predictor.commit
         self._text, size = text_of(batch.texts[0]), len(model.categories)
-        answer = predictor.classify_counted(batch, replace(options, top=None, ancestors=False))
-        self._assigned, self._review = answer.rows, answer[0].review
+        self._assigned, self._review = answer.rows, answer.only().review
         self._options = options
         self._is_taught = predictor.is_taught(batch, options.method) is not None
         self._variant, self._around = predictor.variant(options), None
@@ -115,8 +125,10 @@ class _Explainer:
                 candidates = predictor.with_links(candidates, self._variant, around)
             else:
                 self._variant = Variant(options.method)
-        best = Shortlist.best(1, model.statistics.sizes == 0, 1)
-        self._has_evidence = len(predictor.evidence(batch, options.method, best).indices) > 0
+        self._has_evidence = bool(knows_any(*batch.counts[:2], model.statistics.is_known)[0])
+        if not self._has_evidence:  # Parts of words, or meaning, may still say something.
+            best = Shortlist.best(1, model.statistics.sizes == 0, 1)
+            self._has_evidence = len(predictor.evidence(batch, options.method, best).indices) > 0
         firings = predictor.firings(batch)
         self._log_boosts = dict(
             zip(firings.categories.tolist(), firings.log_boosts.tolist(), strict=True)

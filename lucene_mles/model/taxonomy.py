@@ -22,7 +22,9 @@ class Taxonomy:
         return {id: number for number, id in enumerate(self.ids) if id}
 
     def number(self, category: str) -> int:
-        category = clean_id(category)
+        if not (isinstance(category, str) and category in self.numbers):
+            # Only now: format 1 kept the brackets of <urn:x:1>.
+            category = clean_id(category)
         if category not in self.numbers:
             hint = did_you_mean(category, self.numbers)
             raise NotFoundError(f'The model has no category "{category}".{hint}')

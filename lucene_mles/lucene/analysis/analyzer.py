@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -29,7 +29,7 @@ WORD = re.compile(r"[^ \t\n\r]+")  # As `word_kernels.intern_words` splits.
 WARM_UP_BYTES = 500_000
 
 
-class Token(NamedTuple):
+class Token(msgspec.Struct, frozen=True, gc=False):
     """A term at `text[start:end]`. Positions are Lucene's: a stop word leaves a gap."""
 
     term: str
@@ -168,23 +168,25 @@ class Analyzer:
         if isinstance(text, str) or text.title is None:
             place = self.placer(whole)
             return [
-                Token(term, *place(start, end), position)
-                for term, start, end, position in self.tokens_of_cleaned(cleaned)
+                Token(each.term, *place(each.start, each.end), each.position)
+                for each in self.tokens_of_cleaned(cleaned)
             ]
         tokens: list[Token] = []
         for at, stop in text.spans.values():  # Each field is cleaned alone.
             first = tokens[-1].position + 1 if tokens else 0
-            for term, start, end, position in self.tokens(whole[at:stop]):
-                tokens.append(Token(term, at + start, at + end, first + position))
+            for each in self.tokens(whole[at:stop]):
+                tokens.append(
+                    Token(each.term, at + each.start, at + each.end, first + each.position)
+                )
         return tokens
 
     def tokens_of_cleaned(self, text: str) -> list[Token]:
         jvm.attach()
         composed, places = _compose(text)
         lines = self._token_lines(self._for(text), composed).split("\n")
-        starts, ends = ([places[int(at)] for at in lines[column::4]] for column in (1, 2))
+        starts, ends = (map(places.__getitem__, map(int, lines[at::4])) for at in (1, 2))
         positions = list(accumulate(map(int, lines[3::4]), initial=-1))[1:]
-        return list(map(Token._make, zip(lines[:-1:4], starts, ends, positions, strict=True)))
+        return list(map(Token, lines[:-1:4], starts, ends, positions))
 
     def _for(self, text: str) -> JavaObject:
         """The filters for broken words would double the cost of all others."""
