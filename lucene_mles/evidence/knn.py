@@ -1,19 +1,20 @@
 """kNN on meta-documents: the cosine between a text's best terms and each category."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from lucene_mles.core.compiled import fast_kernel, uint64
-from lucene_mles.core.ragged import Rows
-from lucene_mles.core.selection import best_entries
+from lucene_mles.core.compiled import fast_kernel, kernel, uint64
+from lucene_mles.core.postings import Postings, multiply
+from lucene_mles.core.ragged import Rows, row_numbers
+from lucene_mles.core.selection import best_entries, keep_best
 from lucene_mles.evidence.method import Calibration
 from lucene_mles.evidence.relative import RelativeMethod
 from lucene_mles.evidence.shortlist import Shortlist
 from lucene_mles.evidence.source import Batch, Contributions, Feature, Measure
 from lucene_mles.evidence.statistics import MANY_CATEGORIES
-from lucene_mles.evidence.weighting import Weighting
+from lucene_mles.evidence.weighting import Weighting, weigh
 from lucene_mles.lucene.analysis.terms import TermCounts
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class Knn(RelativeMethod):
         return best_entries(self._weighting(counts), self.statistics.config.query_size)
 
     def scores(self, batch: Batch) -> np.ndarray:
-        return self._weighting.times(batch.counts, self.postings, self._blended_size)
+        return self._cosines(batch.counts, self._blended_size)
 
     def contributions(self, text: Batch, category: int) -> Contributions:
         return self._shares(best_entries(self.query(text.counts), self._blended_size), category)
@@ -52,19 +53,45 @@ class Knn(RelativeMethod):
         return self.query(batch.counts).to_csr(self.statistics.terms)
 
     def raw_scores(self, batch: Batch, calibration: Calibration) -> np.ndarray:
-        return self._weighting.times(batch.counts, self.postings, self.statistics.config.query_size)
+        return self._cosines(batch.counts, self.statistics.config.query_size)
 
     def explain(self, text: Batch, category: int, calibration: Calibration) -> Contributions:
         return self._shares(self.query(text.counts), category)
 
     def matrix(self) -> Rows:
         """Each meta-document's counts x idf, at unit length."""
-        meta = self.statistics.meta_documents
-        return meta._replace(values=_unit_vectors(*meta, self.statistics.idf)[0])
+        meta, (idf, inverse_lengths) = self.statistics.meta_documents, self._scales
+        scales = idf[meta.indices] * inverse_lengths[row_numbers(meta.indptr)]
+        return meta._replace(values=(meta.values * scales).astype(np.float32))
 
-    @property
+    @cached_property
     def lengths(self) -> np.ndarray:
-        return _unit_vectors(*self.statistics.meta_documents, self.statistics.idf)[1]
+        return _lengths(*self.statistics.meta_documents, self.statistics.idf)
+
+    @cached_property
+    def postings(self) -> Postings:
+        """Of bare counts, so that an edit, which changes every idf, can still patch them."""
+        return Postings.invert(self.statistics.meta_documents, self.statistics.terms)
+
+    def take_over(self, old: Self, is_edit: bool) -> None:
+        if "postings" in vars(old).keys() - vars(self).keys():
+            rows = old.statistics.meta_documents, self.statistics.meta_documents
+            patched = old.postings.patched(*rows, self.statistics.terms) if is_edit else None
+            self.postings, _ = patched or self.postings, self._scales
+
+    def _cosines(self, counts: TermCounts, size: int) -> np.ndarray:
+        return _cosines(*counts, *self._weighting.arrays, size, *self._scales, *self.postings)
+
+    def _shares(self, query: Rows, category: int) -> Contributions:
+        idf, inverse_lengths = self._scales
+        values = query.values * idf[query.indices] * inverse_lengths[category]
+        return super()._shares(query._replace(values=values), category)
+
+    @cached_property
+    def _scales(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of each term, and of each category."""
+        inverse_lengths = (self.lengths > 0) / self.lengths.clip(1e-9)
+        return self.statistics.idf.astype(np.float32), inverse_lengths.astype(np.float32)
 
     def _candidates(self, batch: Batch, shortlist: Shortlist) -> Rows:
         return self._shortlisted(self.raw_scores(batch, {}), batch.counts, shortlist)
@@ -81,17 +108,36 @@ class Knn(RelativeMethod):
 
 
 @fast_kernel
-def _unit_vectors(
+def _lengths(
     indptr: np.ndarray, terms: np.ndarray, counts: np.ndarray, idf: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The values of each row's counts x idf at unit length, and the lengths they had."""
-    values, lengths = np.empty(len(terms), np.float32), np.empty(len(indptr) - 1)
-    for row in range(len(lengths)):
-        start, stop, squares = uint64(indptr[row]), uint64(indptr[row + 1]), 0.0
-        for entry in range(start, stop):
-            value = values[entry] = counts[entry] * idf[uint64(terms[entry])]
-            squares += value * value
-        length = lengths[row] = np.sqrt(squares)
-        for entry in range(start, stop):
-            values[entry] /= np.float32(length)
-    return values, lengths
+) -> np.ndarray:
+    """Of each row's counts x idf."""
+    squares = np.zeros(len(indptr) - 1)
+    for row in range(len(squares)):
+        for entry in range(uint64(indptr[row]), uint64(indptr[row + 1])):
+            squares[row] += np.float64(counts[entry] * idf[uint64(terms[entry])]) ** 2
+    return np.sqrt(squares)
+
+
+@kernel
+def _cosines(
+    indptr: np.ndarray,
+    terms: np.ndarray,
+    counts: np.ndarray,
+    titled: np.ndarray,
+    signed_idf: np.ndarray,
+    shape: np.ndarray,
+    size: int,
+    idf: np.ndarray,
+    inverse_lengths: np.ndarray,
+    *postings: np.ndarray,
+) -> np.ndarray:
+    values = weigh(indptr, terms, counts, titled, signed_idf, shape)
+    indptr, terms, values = keep_best(indptr, terms, values, size, 0.0)
+    for entry in range(len(terms)):
+        values[entry] *= idf[uint64(terms[entry])]
+    sums = multiply(indptr, terms, values, *postings)
+    for text in range(len(sums)):
+        for category in range(sums.shape[1]):
+            sums[text, category] *= inverse_lengths[category]
+    return sums

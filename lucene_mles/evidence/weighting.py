@@ -5,7 +5,6 @@ import numpy as np
 from lucene_mles.core.compiled import fast_kernel, kernel, uint64
 from lucene_mles.core.postings import Postings, multiply
 from lucene_mles.core.ragged import Rows
-from lucene_mles.core.selection import keep_best
 from lucene_mles.lucene.analysis.terms import TermCounts
 
 LEAD = 50  # The place, among a text's distinct terms, where half of the lead's emphasis is left.
@@ -32,15 +31,14 @@ class Weighting:
     ) -> None:
         signed_idf = np.where(is_known, idf, -idf).astype(np.float32)
         shape = np.array([title_weight - 1, (lead_weight - 1) * LEAD, stretch], np.float32)
-        self._arrays = signed_idf, shape
+        self.arrays = signed_idf, shape
 
     def __call__(self, counts: TermCounts) -> Rows:
-        return Rows(counts.indptr, counts.terms, _weigh(*counts, *self._arrays))
+        return Rows(counts.indptr, counts.terms, weigh(*counts, *self.arrays))
 
-    def times(self, counts: TermCounts, postings: Postings, best: int = 0) -> np.ndarray:
-        """The vectors, or just their `best` terms, times the postings. For one text, a call from
-        Python for each step would take longer than their work."""
-        return _product(*counts, *self._arrays, best, *postings)
+    def times(self, counts: TermCounts, postings: Postings) -> np.ndarray:
+        """For one text, a call from Python for each step would take longer than their work."""
+        return _product(*counts, *self.arrays, *postings)
 
 
 @kernel
@@ -51,17 +49,15 @@ def _product(
     titled: np.ndarray,
     signed_idf: np.ndarray,
     shape: np.ndarray,
-    best: int,
     *postings: np.ndarray,
 ) -> np.ndarray:
-    values = _weigh(indptr, terms, counts, titled, signed_idf, shape)
-    if best:
-        indptr, terms, values = keep_best(indptr, terms, values, best, 0.0)
-    return multiply(indptr, terms, values, *postings)
+    return multiply(
+        indptr, terms, weigh(indptr, terms, counts, titled, signed_idf, shape), *postings
+    )
 
 
 @fast_kernel
-def _weigh(
+def weigh(
     indptr: np.ndarray,
     terms: np.ndarray,
     counts: np.ndarray,

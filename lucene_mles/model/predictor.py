@@ -176,9 +176,9 @@ class Predictor:
             if same_rules and after.categories == before.categories:
                 self.matcher = old.matcher
         _ = self.counter.count([""]), self._needs_rule, after.taxonomy.names
-        for name, source in after.sources.items():
-            if source is not before.sources.get(name, source):
-                source.take_over(before.sources[name], after.fit is before.fit)
+        pairs = [(each, before.sources.get(name, each)) for name, each in after.sources.items()]
+        pairs, is_edit = [pair for pair in pairs if pair[0] is not pair[1]], after.fit is before.fit
+        list(in_parallel(lambda pair: pair[0].take_over(pair[1], is_edit), pairs))
 
     @cached_property
     def counter(self) -> TermCounter:
