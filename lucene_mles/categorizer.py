@@ -55,6 +55,8 @@ from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Hit, Results
 from lucene_mles.readers.corpus import read_corpus
 from lucene_mles.rules.checking import Problem
+from lucene_mles.rules.compiling import compile_each
+from lucene_mles.rules.plain import plain_rule
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.tuning.preview import Effect, preview_rules
 from lucene_mles.tuning.suggestion import Suggestion, suggest_rules
@@ -308,6 +310,11 @@ class Categorizer:
         model, (rule_set, source) = self.commit, rules_of(rules)
         context = model.taxonomy, model.config, model.examples.fields
         return training.problems_of(rule_set, origin or source, *context)
+
+    def python_only(self, rules: RuleSource) -> dict[str, tuple[str, ...]]:
+        """By category, the parts of these rules that a plain Lucene query leaves out, and why."""
+        compiled = compile_each(rules_of(rules)[0], self.commit.analyzer)
+        return {id: parts for id, each in compiled.items() if (parts := plain_rule(each).left_out)}
 
     def check(self) -> int:
         """Raise `ModelError` unless the commit on disk is sound. Returns the number of postings."""

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from lucene_mles.rules.rule_set import RuleSet
     from lucene_mles.tuning.preview import Effect
 
-DOCUMENTS_SHOWN = 5
+DOCUMENTS_SHOWN = PARTS_SHOWN = 5
 
 app = Typer(help="Set, check, show, test and suggest rules.", no_args_is_help=True)
 
@@ -47,9 +47,12 @@ def set_rules(
 
 @app.command()
 def check(model: Model, file: RulesFile) -> None:
-    """Find unknown categories, terms that cannot match, and contradictions."""
+    """Find unknown categories, terms that cannot match, contradictions, and Python-only rules."""
     with open_model(model) as opened:
         rules = checked_rules(opened, file).rules
+        for id, parts in opened.python_only(rules).items():
+            shown = "; ".join(parts[:PARTS_SHOWN]) + "; ..." * (len(parts) > PARTS_SHOWN)
+            say(f"Note: {file}, [{id}]: only in Python, not in a plain Lucene query: {shown}.")
     say(f"{file}: {counted(len(rules.rules), 'rule')}, no errors.")
 
 

@@ -9,6 +9,7 @@ from lucene_mles.lucene.index.writer import CommitWriter
 from lucene_mles.model import log
 from lucene_mles.model.commit import Commit
 from lucene_mles.model.differences import beginning, difference
+from lucene_mles.model.plain import PlainModel
 from lucene_mles.model.postings import changed_documents
 from lucene_mles.model.records import changed_records
 
@@ -51,5 +52,6 @@ class Pending:
 
         records, documents = changed_records(old, self.commit), changed_documents(old, self.commit)
         is_correction = {log.LEARN, log.UNLEARN}.issuperset(actions)
-        writer.prepare(records, documents, follows, logged, is_correction)
+        for_hosts = PlainModel(self.commit).user_data()
+        writer.prepare(records, documents, follows, logged, is_correction, for_hosts)
         return entries[-1]

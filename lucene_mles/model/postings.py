@@ -1,9 +1,10 @@
 """A commit's term statistics as Lucene's postings, and back.
 
-Each category is a meta-document. The figures of the whole collection cannot be summed from those,
-as an example may have several labels or none; and Lucene's own totals count deleted documents. So
-they are the postings of tallies: one from the fit, and from each edit one to add and one to
-take off.
+Each category is a meta-document, which also has the learned weights and the rule of `plain`.
+
+The figures of the whole collection cannot be summed from the meta-documents, as an example may have
+several labels or none; and Lucene's own totals count deleted documents. So they are the postings of
+tallies: one from the fit, and from each edit one to add and one to take off.
 """
 
 import secrets
@@ -21,6 +22,8 @@ from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.documents import IndexedDocument
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model.commit import Commit
+from lucene_mles.model.plain import PlainModel
+from lucene_mles.rules.plain import PlainRule
 
 ADDED, TAKEN_OFF = -1, -2  # A tally's number.
 
@@ -28,17 +31,21 @@ ADDED, TAKEN_OFF = -1, -2  # A tally's number.
 def changed_documents(old: Commit | None, new: Commit) -> Iterator[IndexedDocument]:
     """What must be written for an index that holds `old` to hold `new`."""
     meta, terms = new.statistics.meta_documents, new.dictionary.terms
-    changed = np.arange(meta.size)
+    changed, plain = np.arange(meta.size), PlainModel(new, old)
     if old is not None:
         changed = np.union1d(
             ragged.changed_items(old.categories, new.categories),
             ragged.changed_rows(ragged.padded(old.statistics.meta_documents, meta.size), meta),
         )
+        changed = np.union1d(changed, plain.changed())
+    rules = plain.rules(changed.tolist())
     for number in changed.tolist():
-        postings = (
-            {layout.CONTENTS: _lines(terms, *meta.row(number))} if new.categories[number] else {}
-        )
-        yield IndexedDocument(f"meta-document/{number}", new.categories[number], number, postings)
+        id, postings = new.categories[number], {}
+        rule = rules.get(id, PlainRule())
+        if id:
+            postings[layout.CONTENTS] = _lines(terms, *meta.row(number))
+            postings |= {name: _lines(*each) for name, each in plain.weights(number, rule).items()}
+        yield IndexedDocument(f"meta-document/{number}", id, number, postings, rule.queries)
     if old is not None and old.statistics is new.statistics:
         return
     figures = _figures(new.statistics)

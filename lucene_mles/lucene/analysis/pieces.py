@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from lucene_mles.core.compiled import kernel, uint64
 from lucene_mles.core.documents import Text
 from lucene_mles.core.parallel import CORES
-from lucene_mles.core.ragged import offsets
+from lucene_mles.core.ragged import offsets, row_numbers
 from lucene_mles.lucene.analysis.analyzer import analyzer_for
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.analysis.terms import TermDictionary
@@ -60,6 +60,27 @@ class Splitter:
         if not table.is_full and size <= MOST_NEW_WORDS:
             self._idle.append((table, starts, letters))
         return pieces
+
+    def spellings(self, texts: Sequence[Text]) -> dict[int, str]:
+        """The letters of each piece of these texts, by its key."""
+        table = WordTable(self.analyzer, TermDictionary(), Words.empty())
+        indptr, numbers = table.sequences(texts)
+        terms = list(table.new_terms)
+        _, keys = _split(indptr, numbers, *_spelt(terms))
+        numbers = numbers[np.arange(len(numbers)) - indptr[row_numbers(indptr)] < MOST_TERMS]
+        kinds = keys & np.uint64(3)
+        starts = np.flatnonzero(kinds == TERM)
+        distinct, firsts = np.unique(keys, return_index=True)
+        places = np.searchsorted(starts, firsts, "right") - 1
+        # A term's triples come last, so they are counted from its end.
+        left = np.append(starts[1:], len(keys))[places] - firsts
+        columns = distinct, kinds[firsts], numbers[places - 1], numbers[places], left
+        return {
+            key: f"{EDGE}{terms[own]}{EDGE}"[-2 - back :][:3]
+            if kind == TRIPLE
+            else f"{terms[before]} " * (kind == PAIR) + terms[own]
+            for key, kind, before, own, back in zip(*(x.tolist() for x in columns), strict=True)
+        }
 
 
 @cache

@@ -11,15 +11,18 @@ from lucene_mles.lucene.index.layout import lucene
 
 WRITER = "org.apache.lucene.index.IndexWriter"
 
+Names = tuple[str, ...]
+
 
 class IndexedDocument(NamedTuple):
     """Replaces any of this key; without postings, deletes it. Each field's are `term<tab>count`
-    lines."""
+    lines. `stored` fields are not searched."""
 
     key: str
     id: str
     number: int
     postings: Mapping[str, str]
+    stored: Mapping[str, str] = {}
 
 
 class DocumentBuilder:
@@ -38,7 +41,7 @@ class DocumentBuilder:
             self._records[name] = (document := lucene("document.Document")()), data
             for field in (self._key, self._id, self._sort_id, data):
                 document.add(field)
-        self._indexed: dict[tuple[str, ...], tuple[JavaObject, list[JavaObject]]] = {}
+        self._indexed: dict[tuple[Names, Names], tuple[JavaObject, list[JavaObject]]] = {}
 
     def put_record(
         self, writer: JavaObject, key: str, data: bytes, field: str = layout.RECORD
@@ -58,26 +61,33 @@ class DocumentBuilder:
                 writer.deleteDocuments(query)
                 return
             self._number.setLongValue(indexed.number)
-            document, fields = self._with_fields(tuple(indexed.postings))
-            for field, lines in zip(fields, indexed.postings.values(), strict=True):
-                field.setStringValue("\n" + lines)
+            document, fields = self._with_fields(tuple(indexed.postings), tuple(indexed.stored))
+            values = (
+                *("\n" + lines for lines in indexed.postings.values()),
+                *indexed.stored.values(),
+            )
+            for field, value in zip(fields, values, strict=True):
+                field.setStringValue(value)
         _update(writer, key, document)
 
-    def _with_fields(self, names: tuple[str, ...]) -> tuple[JavaObject, list[JavaObject]]:
-        if names not in self._indexed:
+    def _with_fields(self, names: Names, stored: Names) -> tuple[JavaObject, list[JavaObject]]:
+        if (names, stored) not in self._indexed:
             counted, document = lucene("document.FieldType")(), lucene("document.Document")()
             counted.setIndexOptions(lucene("index.IndexOptions").DOCS_AND_FREQS)
+            kinds = dict.fromkeys(names, counted)
+            kinds |= dict.fromkeys(stored, lucene("document.StoredField").TYPE)
             signature = (
                 "(Ljava/lang/String;Ljava/lang/CharSequence;"
                 "Lorg/apache/lucene/index/IndexableFieldType;)V"
             )
             fields = [
-                lucene("document.Field")(name, "", counted, signature=signature) for name in names
+                lucene("document.Field")(name, "", kind, signature=signature)
+                for name, kind in kinds.items()
             ]
             for field in (self._key, self._id, self._sort_id, self._number, *fields):
                 document.add(field)
-            self._indexed[names] = document, fields
-        return self._indexed[names]
+            self._indexed[names, stored] = document, fields
+        return self._indexed[names, stored]
 
     def _name(self, key: str, id: str) -> JavaObject:
         self._key.setStringValue(key)

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -65,11 +65,12 @@ class CommitWriter:
         after: Sequence[str] = (),
         log: Callable[[str], bytes] | None = None,
         is_correction: bool = False,
+        for_hosts: Mapping[str, str] = {},
     ) -> str:
         """Write and sync everything, and return its version. Only `commit` makes it visible.
 
         It changes the commit whose versions are `after`; without them, it replaces everything.
-        `log` gives, for the new version, what is added to the log.
+        `log` gives, for the new version, what is added to the log. `for_hosts` joins the user data.
         """
         versions = [secrets.token_hex(8), *after][:FOLLOWED_VERSIONS]
         with self._writing():
@@ -88,6 +89,8 @@ class CommitWriter:
             size = str(self._draft.whole_size())
             with jvm.exclusive():
                 user_data = java("java.util.HashMap")()
+                for key, value in for_hosts.items():
+                    user_data.put(key, value)
                 user_data.put(layout.FORMAT_KEY, str(layout.FORMAT))
                 user_data.put(layout.VERSIONS_KEY, " ".join(versions))
                 user_data.put(layout.SIZE_KEY, size)
