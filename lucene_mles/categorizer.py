@@ -20,6 +20,7 @@ from lucene_mles.evidence.links.bayesian.export import to_pgmpy
 from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
+from lucene_mles.lucene.index.documents import IndexedDocument
 from lucene_mles.model import (
     concepts,
     correcting,
@@ -29,6 +30,7 @@ from lucene_mles.model import (
     history,
     log,
     overview,
+    postings,
     renaming,
     sources,
     store,
@@ -324,6 +326,11 @@ class Categorizer:
         with closing(versions.open_version(self._store.home, version)) as reader:
             log.read_log(reader)
             return check_commit(reader)
+
+    def meta_documents(self) -> tuple[Predictor, list[IndexedDocument]]:
+        """One commit, and its categories as they stand in the index, for another search engine."""
+        with self._store.held() as opened:
+            return opened.predictor, postings.meta_documents(opened.reader, opened.commit)
 
     def files(self) -> dict[str, Path]:
         """The files of this commit alone, by the names that they must have in a copy."""

@@ -35,8 +35,9 @@ FAILURES_SHOWN = 10
 CHARACTERS_SHOWN = 60
 
 app = Typer(
-    help="Train from, tag and query an OpenSearch index.\n\nCredentials come from "
-    "MLES_OPENSEARCH_USER and MLES_OPENSEARCH_PASSWORD, or MLES_OPENSEARCH_TOKEN.",
+    help="Train from, tag and query an OpenSearch index, or export a model as one.\n\n"
+    "Credentials come from MLES_OPENSEARCH_USER and MLES_OPENSEARCH_PASSWORD, or "
+    "MLES_OPENSEARCH_TOKEN.",
     no_args_is_help=True,
 )
 
@@ -216,6 +217,25 @@ def query(
         )
         show_table(["id", "score", "categories", "text"], rows)
         show(f"\nFacets: {', '.join(f'{id} {count:,}' for id, count in facets.items()) or 'none'}")
+
+
+@app.command()
+def export(
+    model: Model,
+    index: Annotated[str, Option(metavar="NAME", help="For the alias and the search template.")],
+    url: Url = None,
+    ca_certs: CaCerts = None,
+    insecure: Insecure = False,
+) -> None:
+    """Write the model as an index, so that one search request categorises a query."""
+    from lucene_mles.adapters.opensearch import export_model
+
+    with _client(url, ca_certs, insecure) as client, open_model(model) as opened:
+        done = export_model(opened, client, index)
+    say(
+        f"Exported version {done.version}, with {counted(done.categories, 'category', 'categories')}. Ask it: "
+        f'POST /{index}/_search/template {{"id": "{index}", "params": {{"query": "TEXT"}}}}'
+    )
 
 
 def _client(url: str | None, ca_certs: Path | None, insecure: bool) -> "closing[OpenSearch]":

@@ -22,7 +22,7 @@ from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.documents import IndexedDocument
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model.commit import Commit
-from lucene_mles.model.plain import PlainModel
+from lucene_mles.model.plain import PIECES, TERMS, PlainModel
 from lucene_mles.rules.plain import PlainRule
 
 ADDED, TAKEN_OFF = -1, -2  # A tally's number.
@@ -45,7 +45,7 @@ def changed_documents(old: Commit | None, new: Commit) -> Iterator[IndexedDocume
         if id:
             postings[layout.CONTENTS] = _lines(terms, *meta.row(number))
             postings |= {name: _lines(*each) for name, each in plain.weights(number, rule).items()}
-        yield IndexedDocument(f"meta-document/{number}", id, number, postings, rule.queries)
+        yield IndexedDocument(_key(number), id, number, postings, rule.queries)
     if old is not None and old.statistics is new.statistics:
         return
     figures = _figures(new.statistics)
@@ -60,6 +60,25 @@ def changed_documents(old: Commit | None, new: Commit) -> Iterator[IndexedDocume
                 postings[field] = _lines(names, places, sign * counts[places])
         if postings:
             yield IndexedDocument(key, f" {key}", number, postings)
+
+
+def meta_documents(reader: CommitReader, model: Commit) -> list[IndexedDocument]:
+    """With the weights as they are stored, which have the idf of the edit that wrote them."""
+    if reader.format == 1:
+        return [each for each in changed_documents(None, model) if each.number >= 0 and each.id]
+    postings: dict[int, dict[str, str]] = {number: {} for number in model.numbers.values()}
+    for field in (layout.CONTENTS, TERMS, *PIECES):
+        names, rows = reader.postings(field)
+        order = np.argsort(rows.indices, kind="stable")
+        ends = ragged.offsets(np.bincount(rows.indices, minlength=len(model.categories)))
+        own = Rows(ends, ragged.row_numbers(rows.indptr)[order], rows.values[order])
+        for number in np.flatnonzero(np.diff(ends)).tolist():
+            postings[number][field] = _lines(names, *own.row(number))
+    rules, none = PlainModel(model).rules(list(postings)), PlainRule()
+    return [
+        IndexedDocument(_key(number), id, number, postings[number], rules.get(id, none).queries)
+        for id, number in model.numbers.items()
+    ]
 
 
 def read_statistics(reader: CommitReader, model: Commit) -> Statistics:
@@ -91,6 +110,10 @@ def read_statistics(reader: CommitReader, model: Commit) -> Statistics:
         (tallied(field, len(dictionary)) for field in fields[1:]),
     )
     return Statistics(model.config, dictionary, int(sizes[0]), frequencies, totals, sizes[1:], meta)
+
+
+def _key(number: int) -> str:
+    return f"meta-document/{number}"
 
 
 def _figures(statistics: Statistics) -> dict[str, np.ndarray]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lucene_mles.lucene.analysis.chain import Chain, step
 from lucene_mles.rules.compiling import CompiledRule
-from lucene_mles.rules.queries import AtLeast, Exact, Not, Phrase, Prefix, Query, Term, leaves
+from lucene_mles.rules.queries import AtLeast, Exact, Not, Phrase, Prefix, Query, Term
 
 TEXT, WRITTEN, EXACT = "text", "written", "exact"  # The text's terms, unstemmed words, and words.
 VETO, INCLUDE, REJECTED = "veto", "include", "*:*"
@@ -46,17 +46,16 @@ def plain_rule(compiled: CompiledRule) -> PlainRule:
     found: dict[str, str] = {}
     room, left_out = MOST_CLAUSES, []
     for key in ("negative", "exclude", "require", "positive", "include"):
-        writer, parts = _Writer(room), []
+        writer, parts = _Writer(room, uses=1 + (key == "include")), []
         for clause in (each for each in compiled.clauses if each.key == key):
             try:
-                writer.uses = 1 + (key == "include")
                 parts.append(writer.write(clause.query))
             except _InexpressibleError as error:
-                is_whole = key != "negative"
-                left_out.append(f"{key} ({error})" if is_whole else f"{key} term(s) ({error})")
-                if is_whole:
+                if key != "negative":  # Without one of its positive terms, a rule vetoes too much.
+                    left_out.append(f"{key} ({error})")
                     parts.clear()
                     break
+                left_out.append(f"negative {clause.written} ({error})")
         if writer.has_fields:
             left_out.append(f"{key} in a title or field (a query has none)")
         if parts:
@@ -80,8 +79,8 @@ def plain_rule(compiled: CompiledRule) -> PlainRule:
 class _Writer:
     """`room` is for so many more clauses, of which each leaf takes `uses`."""
 
-    def __init__(self, room: int) -> None:
-        self.room, self.uses, self.has_fields = room, 1, False
+    def __init__(self, room: int, uses: int) -> None:
+        self.room, self.uses, self.has_fields = room, uses, False
 
     def write(self, query: Query) -> str:
         if isinstance(query, AtLeast) and query.parts:
@@ -91,7 +90,7 @@ class _Writer:
         self._take(1 if isinstance(query, Term | Phrase) and not _has_field(query) else 2)
         if isinstance(query, Not):
             return f"(*:* -{self.write(query.part)})"
-        self.has_fields |= any(map(_has_field, leaves(query)))
+        self.has_fields |= _has_field(query)
         return _leaf(query)
 
     def _all(self, parts: tuple[Query, ...]) -> str:

@@ -8,6 +8,7 @@ if find_spec("opensearchpy") is None:
     raise MlesError('OpenSearch needs the extra "opensearch": see docs/installing.md.')
 
 from lucene_mles.adapters.opensearch.actions import tag_actions
+from lucene_mles.adapters.opensearch.exporting import Export, export_model
 from lucene_mles.adapters.opensearch.mapping import put_mapping, tag_mapping
 from lucene_mles.adapters.opensearch.queries import category_boost, category_filter, category_query
 from lucene_mles.adapters.opensearch.reading import read_index
@@ -15,6 +16,7 @@ from lucene_mles.adapters.opensearch.server import OpenSearchError, connect
 from lucene_mles.adapters.opensearch.tagging import Failure, TagReport, tag_index
 
 __all__ = [
+    "Export",
     "Failure",
     "OpenSearchError",
     "TagReport",
@@ -22,6 +24,7 @@ __all__ = [
     "category_filter",
     "category_query",
     "connect",
+    "export_model",
     "put_mapping",
     "read_index",
     "tag_actions",
