@@ -1,6 +1,7 @@
 // Categorises each line of standard input with Lucene alone: see docs/plain-query.md.
 //     java -cp LUCENE_JARS examples/Categorize.java MODEL < queries.txt
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.lucene.search.BooleanClause.Occur.*;
 
 import java.io.*;
 import java.nio.file.*;
@@ -67,11 +68,15 @@ public class Categorize {
   List<Hit> categorize(String text) throws IOException {
     QueryBuilder words = new QueryBuilder(analyzer);
     words.setEnableGraphQueries(false);
+    // A category must have seen a term of the text, and a narrow category most of them.
+    Query some = words.createBooleanQuery("contents", text);
+    Query most = words.createMinShouldMatchQuery("contents", text, Float.parseFloat(about.get("share")));
     BooleanQuery.Builder query = new BooleanQuery.Builder();
-    Query known = words.createBooleanQuery("contents", text); // A category must have seen a word of it.
-    query.add(known == null ? new MatchNoDocsQuery() : known, BooleanClause.Occur.FILTER);
+    if (some != null) query.add(some, FILTER).add(new BooleanQuery.Builder()
+        .add(new TermQuery(new Term("narrow", "yes")), FILTER).add(most, MUST_NOT).build(), MUST_NOT);
+    else query.add(new MatchNoDocsQuery(), FILTER);
     for (String field : about.get("fields").split(" "))
-      Optional.ofNullable(words.createBooleanQuery(field, text)).ifPresent(each -> query.add(each, BooleanClause.Occur.SHOULD));
+      Optional.ofNullable(words.createBooleanQuery(field, text)).ifPresent(each -> query.add(each, SHOULD));
     double length = Math.sqrt(Math.min(text.trim().length(), Integer.parseInt(about.get("longest"))));
     double scale = Double.parseDouble(about.get("scale")), least = Double.parseDouble(about.get("least"));
     Map<String, Float> scores = new HashMap<>();

@@ -29,6 +29,7 @@ from lucene_mles.rules.compiling import compile_each
 from lucene_mles.rules.plain import PlainRule, plain_rule
 
 TERMS, PIECES = "terms", ("words", "pairs", "triples")  # The fields of weights; pieces by kind.
+NARROW, YES = "narrow", "yes"  # The field and the term that mark a narrow category.
 RULES = "rules"  # The chain with which rules are parsed.
 KEY = "lucene-mles.query."  # Starts the keys in the commit's user data.
 
@@ -42,6 +43,9 @@ TERM_LENGTH, PIECE_LENGTH = 1.41, 2.38
 TERM_SHARE = 0.25  # Of the margin, where there are pieces too.
 LIGHTEST_TERM, LIGHTEST_PIECE = 0.1, 0.07  # Lighter weights add postings, and no accuracy.
 DOUBLING = 0.45  # The weight that about doubles the odds for a query of six terms.
+# A category of short texts is narrow if it has so many examples, and so few of their words occur
+# only once. A text of its own then seldom has new words, so it must know this share of a query's.
+NARROW_EXAMPLES, NARROW_NOVELTY, NARROW_SHARE = 30, 0.13, 0.67
 SAMPLE = 100
 
 _spellings: WeakKeyDictionary[Phrases, dict[int, str]] = WeakKeyDictionary()
@@ -111,6 +115,10 @@ class PlainModel:
                 is_spelt = np.fromiter(map(bool, names), bool, len(names))  # Else it is unlearned.
                 share = is_spelt * (1 - TERM_SHARE) / PIECE_LENGTH
                 fields[field] = _quantised(names, values[own] * share)
+            counts = model.statistics.meta_documents.row(number)[1]
+            is_settled = (counts == 1).sum() < NARROW_NOVELTY * counts.sum()
+            if is_settled and model.sizes[number] >= NARROW_EXAMPLES:
+                fields[NARROW] = Weighted([YES], np.array([0]), np.array([1]))
         return fields
 
     def chains(self) -> dict[str, Chain]:
@@ -138,6 +146,7 @@ class PlainModel:
             "scale": f"{scale:f}",
             "longest": str(longest),
             "least": str(LEAST_SCORE),
+            "share": str(NARROW_SHARE),
         }
         files: dict[tuple[str, ...], str] = {}
         for field, chain in self.chains().items():
@@ -202,7 +211,7 @@ def _chains(config: IndexConfig, has_pieces: bool) -> dict[str, Chain]:
         pieces = (
             limited(words),
             limited(words, step("shingle", outputUnigrams="false")),
-            limited(words, edged, triples, most=5 * MOST_TERMS),
+            limited(words, edged, triples, most=4 * MOST_TERMS),
         )
         chains |= zip(PIECES, pieces, strict=True)
     return chains

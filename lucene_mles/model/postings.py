@@ -22,7 +22,7 @@ from lucene_mles.lucene.index import layout
 from lucene_mles.lucene.index.documents import IndexedDocument
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model.commit import Commit
-from lucene_mles.model.plain import PIECES, TERMS, PlainModel
+from lucene_mles.model.plain import NARROW, PIECES, TERMS, PlainModel
 from lucene_mles.rules.plain import PlainRule
 
 ADDED, TAKEN_OFF = -1, -2  # A tally's number.
@@ -67,7 +67,7 @@ def meta_documents(reader: CommitReader, model: Commit) -> list[IndexedDocument]
     if reader.format == 1:
         return [each for each in changed_documents(None, model) if each.number >= 0 and each.id]
     postings: dict[int, dict[str, str]] = {number: {} for number in model.numbers.values()}
-    for field in (layout.CONTENTS, TERMS, *PIECES):
+    for field in (layout.CONTENTS, NARROW, TERMS, *PIECES):
         names, rows = reader.postings(field)
         order = np.argsort(rows.indices, kind="stable")
         ends = ragged.offsets(np.bincount(rows.indices, minlength=len(model.categories)))

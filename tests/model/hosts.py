@@ -42,8 +42,9 @@ VETOED = {
 SHORT_QUERIES = {
     "a transfer to me from Oslo": "incoming",
     "a transfer from me to Oslo": "outgoing",
-    "my carrd was losst": "lost",
+    "my card was losst": "lost",
 }
+MOSTLY_FOREIGN = "lost card tricks magicians love most"
 OFF_TOPIC = ["", "  ", "the of and", "zzzz qqqq", "sourdough baguette recipe", '"} {{x}} \\ *:*']
 
 

@@ -36,8 +36,7 @@ def test_java_answers_as_the_model_and_says_nothing_off_topic(news_model, news):
     texts = [" ".join(each.text.split()) for each in news]
     answers = hosts.categorize(news_model.path, [*texts, *hosts.OFF_TOPIC])
     for document, answer in zip(news, answers, strict=False):
-        assert answer[0] in document.labels
-        assert answer[1] == "assigned"
+        assert answer[:2] in ([(id, "assigned") for id in document.labels] or [()])
     assert not any(answers[len(news) :])
 
 
@@ -50,6 +49,12 @@ def test_a_word_among_strangers_is_a_guess_and_then_nothing(news_model):
 def test_java_weighs_stop_words_pairs_and_parts_of_words(short):
     answers = hosts.categorize(short.path, [*hosts.SHORT_QUERIES, "card lost " * 2000])
     assert [answer[0] for answer in answers] == [*hosts.SHORT_QUERIES.values(), "lost"]
+
+
+def test_a_category_of_few_words_must_know_most_of_a_query(short):
+    short.learn([Document("a", "buy bitcoin", ["crypto"])])
+    answers = hosts.categorize(short.path, ["lost card", hosts.MOSTLY_FOREIGN, "bitcoin x y"])
+    assert [answer[:1] for answer in answers] == [("lost",), (), ("crypto",)]
 
 
 def test_java_vetoes_and_includes_as_python_does(editable):

@@ -20,7 +20,16 @@ from lucene_mles.adapters.opensearch.server import (
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.errors import InputError
 from lucene_mles.lucene.index.layout import CONTENTS
-from lucene_mles.model.plain import LEAST_SCORE, PIECES, RULES, TERMS, PlainModel
+from lucene_mles.model.plain import (
+    LEAST_SCORE,
+    NARROW,
+    NARROW_SHARE,
+    PIECES,
+    RULES,
+    TERMS,
+    YES,
+    PlainModel,
+)
 from lucene_mles.rules.plain import EXACT, INCLUDE, TEXT, VETO, WRITTEN
 
 MARK = "lucene-mles"  # In an index's `_meta` and in a template: what an export may replace.
@@ -137,6 +146,7 @@ def _definition(plain: PlainModel, version: str) -> Json:
                 "name": {"type": "keyword", "index": False, "doc_values": False},
                 "scale": {"type": "double"},
                 "longest": {"type": "integer"},
+                NARROW: postings,
                 **weighted,
                 **{field: {"type": "text", "analyzer": field} for field in _RULE_FIELDS},
                 **{field: {"type": "percolator"} for field in (VETO, INCLUDE)},
@@ -153,13 +163,17 @@ def _template() -> str:
     """The same for every model, so that moving the alias changes everything at once."""
     text = "{{query}}"
 
-    def match(field: str) -> Json:
-        return {"match": {field: {"query": text, "auto_generate_synonyms_phrase_query": False}}}
+    def match(field: str, **options: object) -> Json:
+        options |= {"query": text, "auto_generate_synonyms_phrase_query": False}
+        return {"match": {field: options}}
 
     def ruled(field: str) -> Json:
         return {"percolate": {"field": field, "document": dict.fromkeys(_RULE_FIELDS, text)}}
 
-    summed = {"bool": {"filter": match(CONTENTS), "should": list(map(match, (TERMS, *PIECES)))}}
+    mostly_known = match(CONTENTS, minimum_should_match=f"{NARROW_SHARE:.0%}")
+    foreign = {"bool": {"filter": {"term": {NARROW: YES}}, "must_not": mostly_known}}
+    weights = list(map(match, (TERMS, *PIECES)))
+    summed = {"bool": {"filter": match(CONTENTS), "must_not": foreign, "should": weights}}
     script = {"source": _SCORE, "params": {"query": text}}
     scored = {"script_score": {"query": summed, "script": script, "min_score": LEAST_SCORE}}
     included = {"constant_score": {"filter": ruled(INCLUDE)}}

@@ -54,7 +54,8 @@ def test_one_request_answers_as_the_java_example(mles, url, client, name, editab
 def test_so_does_a_model_of_short_texts(adapter, client, name, tmp_path, config):
     with Categorizer.train(tmp_path / "short", hosts.short_texts(), config=config) as model:
         adapter.export_model(model, client, name)
-        queries = [*hosts.SHORT_QUERIES, *hosts.OFF_TOPIC, "my card was lost " * 300]
+        queries = [*hosts.SHORT_QUERIES, *hosts.OFF_TOPIC, hosts.MOSTLY_FOREIGN]
+        queries += ["my card was lost " * 300, "lost " + " ".join(map(str, range(9000, 9500)))]
         assert_answers_as_java(client, name, model, queries)
 
 
