@@ -33,6 +33,7 @@ class Tags(NamedTuple):
     categories: list[str]  # Best first.
     scores: list[float]
     stamp: str  # The model's version, a hyphen, and a checksum of the options.
+    review: str | None = None  # The best guess, if the document is for review.
 
     def differ_from(self, earlier: Iterable[object]) -> bool:
         """Any edit moves most scores a little, so only the categories count."""
@@ -63,10 +64,11 @@ class TagFields(NamedTuple):
     categories: str
     scores: str
     stamp: str
+    review: str
 
     @classmethod
     def named(cls, field: str) -> Self:
-        return cls(field, f"{field}_scores", f"{field}_model")
+        return cls(field, f"{field}_scores", f"{field}_model", f"{field}_review")
 
     @classmethod
     def checked(cls, field: str) -> Self:
@@ -85,7 +87,8 @@ class TagFields(NamedTuple):
     def record(self, tags: Tags) -> dict[str, Any]:
         """For a JSON object."""
         scores = [round(score, 4) for score in tags.scores]
-        return dict(zip(self, tags._replace(scores=scores), strict=True))
+        values = zip(self, tags._replace(scores=scores), strict=True)
+        return {name: value for name, value in values if value is not None}
 
     def require_free(self, names: Container[str], where: str, can_overwrite: bool = False) -> None:
         """Refuse to put tags in place of a field that no model wrote."""
@@ -150,7 +153,10 @@ class Tagger:
         kept, stamp = np.flatnonzero(assigned | (scores >= LEAST_SCORE)), self.stamp
         ids = [results.ids[number] for number in numbers[kept].tolist()]
         spans, values = pairwise(np.searchsorted(kept, ends).tolist()), scores[kept].tolist()
-        return [Tags(ids[start:stop], values[start:stop], stamp) for start, stop in spans]
+        return [
+            Tags(ids[start:stop], values[start:stop], stamp, guess.id if guess else None)
+            for (start, stop), guess in zip(spans, results.reviews(), strict=True)
+        ]
 
 
 def with_evidence(hits: Iterable[Hit]) -> list[Hit]:

@@ -23,6 +23,7 @@ from lucene_mles.cli.parameters import (
     open_model,
     with_reading,
 )
+from lucene_mles.cli.policy import Precision, SingleLabel
 from lucene_mles.cli.summary import summarise
 from lucene_mles.cli.terminal import progress_shown
 from lucene_mles.core.options import NO_LABEL_MEANINGS
@@ -64,6 +65,8 @@ def train(
     sources: Annotated[
         Path | None, Option(metavar="DIR", help="Build the model that `mles export` wrote there.")
     ] = None,
+    single_label: SingleLabel = False,
+    precision: Precision = None,
     overwrite: Overwrite = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show how the input is understood, and write nothing.")
@@ -77,7 +80,7 @@ def train(
 
     if sources:
         others = corpora, index, language, config != "default", rules, vocab, links_file, link_model
-        if any(others) or encoder or unlabelled or dry_run:
+        if any(others) or encoder or unlabelled or dry_run or single_label or precision:
             raise InputError("--sources holds the examples and all settings. Make changes there.")
         history.train_from_sources(model, sources, overwrite)
         return
@@ -127,6 +130,8 @@ def train(
             encoder=encoder,
             unlabelled=reading.corpus(unlabelled, need_labels=False) if unlabelled else (),
             no_label=no_label,
+            single_label=single_label,
+            precision=precision,
             overwrite=overwrite,
             progress=progress,
         )

@@ -12,6 +12,7 @@ from lucene_mles.core.documents import Document
 from lucene_mles.core.options import Variant
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.vocabulary import Vocabulary
+from lucene_mles.decision.policy import Policy
 from lucene_mles.decision.thresholds import Thresholds
 from lucene_mles.evidence.links.linkage import Linkage
 from lucene_mles.evidence.method import Calibration
@@ -92,6 +93,11 @@ class Commit:
     def vocabulary(self) -> Vocabulary:
         return self.taxonomy.vocabulary
 
+    @property
+    def policy(self) -> Policy:
+        """Every variant's thresholds are under the same."""
+        return self.thresholds[Variant("blend")].policy
+
     def with_taxonomy(self, ids: list[str], vocabulary: Vocabulary | None = None) -> "Commit":
         taxonomy = replace(self.taxonomy, ids=ids, vocabulary=vocabulary or self.vocabulary)
         return self if taxonomy == self.taxonomy else replace(self, taxonomy=taxonomy)
@@ -122,6 +128,8 @@ class Commit:
                 rules[id] = Rule(action="reject")
             elif id in numbers and sizes[numbers[id]] < concepts.FEW_EXAMPLES:
                 rule = concepts.name_rule(concept, self.taxonomy.language)
+                if any(each.is_costly for each in self.sources.values()):
+                    rule = msgspec.structs.replace(rule, strength=concepts.STRENGTH_BESIDE_ENCODER)
                 if rule.relevant:
                     rules[id] = rules[id].merged(rule) if id in rules else rule
         return RuleSet(rules, self.rules.lists)

@@ -6,7 +6,7 @@ from lucene_mles.adapters.lucene.indexer import TaggingIndexer
 from lucene_mles.adapters.lucene.queries import boost_query, filter_query
 from lucene_mles.adapters.lucene.searcher import CategorySearcher, SearchHit
 from lucene_mles.adapters.lucene.tags import add_tags
-from lucene_mles.adapters.lucene.training import read_index
+from lucene_mles.adapters.lucene.training import read_index, read_texts
 
 __all__ = [
     "CategorySearcher",
@@ -17,5 +17,6 @@ __all__ = [
     "compare_on_index",
     "filter_query",
     "read_index",
+    "read_texts",
     "tag_index",
 ]

@@ -69,7 +69,8 @@ class Copy:
             with calling(self._failure):
                 size = context.reader().maxDoc()
                 # Its fields must hide the old tags even if nothing is assigned now.
-                _add_and_delete(writer, self._fields)
+                old_review = context.reader().getFieldInfos().fieldInfo(self._fields.review)
+                _add_and_delete(writer, self._fields, with_review=old_review is not None)
             for batch in batches(_padded(tagged, size)):
                 with reporting(self._failure):
                     tags.write_tags(writer, batch, self._fields)
@@ -182,7 +183,8 @@ def _padded(tagged: Iterable[tuple[int, Tags]], size: int) -> Iterator[Tags]:
     yield from [_NO_TAGS] * (size - end)
 
 
-def _add_and_delete(writer: JavaObject, fields: TagFields) -> None:
+def _add_and_delete(writer: JavaObject, fields: TagFields, with_review: bool = False) -> None:
     """The writer remembers the fields of a document that is gone."""
-    tags.write_tags(writer, [Tags([_PLACEHOLDER], [1], _PLACEHOLDER)], fields)
+    review = _PLACEHOLDER if with_review else None
+    tags.write_tags(writer, [Tags([_PLACEHOLDER], [1], _PLACEHOLDER, review)], fields)
     writer.deleteDocuments(term_query(fields.categories, _PLACEHOLDER))

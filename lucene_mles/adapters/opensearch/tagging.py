@@ -181,8 +181,9 @@ class _Run:
             else:
                 readable.append(hit)
                 documents.append(document)
+        fields = self.tagger.fields
         changes = [
-            Change(hit, source_of(tags, self.tagger.fields, hit["_index"] in self._derived))
+            Change(hit, source_of(tags, fields, hit["_source"], hit["_index"] in self._derived))
             for hit, tags in zip(readable, self.tagger.tag(documents), strict=True)
             if self.retag or not self._still_holds(hit["_source"], tags)
         ]
@@ -198,6 +199,7 @@ class _Run:
         """Other options give scores of another kind, so their tags never do."""
         fields, options = self.tagger.fields, tags.stamp.partition("-")[2]
         is_alike = str(source.get(fields.stamp)).endswith(options)
+        is_alike &= source.get(fields.review) == tags.review
         return is_alike and not tags.differ_from(values_at(source, fields.categories))
 
     def _count(self, change: Change) -> None:

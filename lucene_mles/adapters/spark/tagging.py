@@ -12,7 +12,12 @@ from lucene_mles.readers.fields import Columns
 
 _NEW = "lucene-mles tags"
 _TAGS = pa.struct(
-    {"categories": pa.list_(pa.string()), "scores": pa.list_(pa.float64()), "stamp": pa.string()}
+    {
+        "categories": pa.list_(pa.string()),
+        "scores": pa.list_(pa.float64()),
+        "stamp": pa.string(),
+        "review": pa.string(),
+    }
 )
 
 
@@ -56,4 +61,6 @@ def tag_dataframe(
         count = functions.count(tags).alias("tagged")
         tagged = tagged.observe(observation, count, changed.alias("changed"))
     parts = dict(zip(fields, map(tags.getField, Tags._fields), strict=True))
+    if not tagger.predictor.has_review and fields.review.casefold() not in present:
+        del parts[fields.review]
     return tagged.withColumns(parts).drop(_NEW)
