@@ -232,9 +232,10 @@ def export(
 
     with _client(url, ca_certs, insecure) as client, open_model(model) as opened:
         done = export_model(opened, client, index)
+    categories = counted(done.categories, "category", "categories")
     say(
-        f"Exported version {done.version}, with {counted(done.categories, 'category', 'categories')}. Ask it: "
-        f'POST /{index}/_search/template {{"id": "{index}", "params": {{"query": "TEXT"}}}}'
+        f"Exported version {done.version}, with {categories}."
+        f' Ask it: POST /{index}/_search/template {{"id": "{index}", "params": {{"query": "TEXT"}}}}'
     )
 
 

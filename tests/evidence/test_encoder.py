@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from lucene_mles import Categorizer, Document
-from lucene_mles.errors import InputError, ModelError
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.vocabulary import Concept, Vocabulary
 from lucene_mles.decision import cascade
+from lucene_mles.errors import InputError, ModelError
 from lucene_mles.evidence.encoder import runtime
 from tests.evidence.queries import INTENTS, QUERIES, best
 

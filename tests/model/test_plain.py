@@ -124,7 +124,7 @@ def test_a_model_of_format_1_gets_its_weights_with_its_first_edit(tmp_path):
     stored = Path(__file__).parent / "stored" / "format-1" / "model"
     with Categorizer.open(shutil.copytree(stored, tmp_path / "old")) as model:
         before = weights(model.meta_documents()[1])
-        model.set_rule(model.commit.categories[0], Rule(negative=("xylophone",)))
+        model.set_rule(min(model.commit.numbers), Rule(negative=("xylophone",)))
         after = weights(model.meta_documents()[1])
     assert before
     assert {id for id, *_ in after} == {id for id, *_ in before}

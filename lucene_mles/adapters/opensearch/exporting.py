@@ -4,8 +4,8 @@ import json
 import re
 import secrets
 from contextlib import suppress
-from typing import NamedTuple
 
+import msgspec
 from opensearchpy import OpenSearch, exceptions, helpers
 
 from lucene_mles.adapters.opensearch.analysis import analysis_of
@@ -41,7 +41,7 @@ _SCORE = (
 )
 
 
-class Export(NamedTuple):
+class Export(msgspec.Struct, frozen=True):
     """`index` is the one behind the alias."""
 
     index: str
