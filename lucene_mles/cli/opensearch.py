@@ -234,8 +234,8 @@ def export(
         done = export_model(opened, client, index)
     categories = counted(done.categories, "category", "categories")
     say(
-        f"Exported version {done.version}, with {categories}."
-        f' Ask it: POST /{index}/_search/template {{"id": "{index}", "params": {{"query": "TEXT"}}}}'
+        f"Exported version {done.version}, with {categories}. Ask it: "
+        f'POST /{index}/_search/template {{"id": "{index}", "params": {{"query": "TEXT"}}}}'
     )
 
 

@@ -21,6 +21,7 @@ from lucene_mles.evidence.linear.source import Linear
 from lucene_mles.evidence.phrases import Phrases
 from lucene_mles.lucene.analysis.chain import Chain, Step, step
 from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.languages import FIXED
 from lucene_mles.lucene.analysis.pieces import EDGE
 from lucene_mles.lucene.analysis.recipe import chain_of
 from lucene_mles.model.commit import Commit
@@ -196,7 +197,8 @@ def _chains(config: IndexConfig, has_pieces: bool) -> dict[str, Chain]:
         return replace(chain, token_filters=(*chain.token_filters, *filters, limit))
 
     own = chain_of(config)
-    unstemmed = replace(config, stemmer="none", fold_accents=False, word_pairs=False)
+    stemmer = config.stemmer if config.language in FIXED else "none"
+    unstemmed = replace(config, stemmer=stemmer, fold_accents=False, word_pairs=False)
     chains = {
         TERMS: limited(own),
         plain.TEXT: own,

@@ -6,6 +6,7 @@ import pytest
 
 from lucene_mles import Categorizer, Document, Rule
 from lucene_mles.lucene.analysis.config import IndexConfig
+from lucene_mles.lucene.analysis.languages import LANGUAGES
 from lucene_mles.lucene.analysis.pieces import pieces_of, splitter_for
 from lucene_mles.lucene.index.reader import CommitReader
 from lucene_mles.model import plain, postings
@@ -156,3 +157,24 @@ def test_rules_check_says_what_acts_only_in_python(mles, news_model, tmp_path):
     assert "crop yield" in farming
     assert "palm" not in farming
     assert "1,000 clauses" in football
+
+
+@pytest.mark.parametrize(
+    ("language", "wheat", "goal"),
+    [
+        ("ja", "小麦の収穫が遅れる", "試合でゴールを決めた"),
+        ("zh", "小麦收成推迟", "比赛进球"),
+        ("fr", "L'été retarde la récolte du blé", "Un but à la fin du match"),
+    ],
+)
+def test_java_builds_other_languages_analysis(tmp_path, language, wheat, goal):
+    documents = [Document("1", wheat, ["blé"]), Document("2", goal, ["goal"])]
+    with Categorizer.train(tmp_path / "model", documents, language=language) as model:
+        assert [each[0] for each in hosts.categorize(model.path, [wheat, goal])] == ["blé", "goal"]
+
+
+def test_no_chain_holds_the_tabs_and_lines_that_describe_it():
+    for language in LANGUAGES.keys() - {"ko", "th"}:  # These two do not load everywhere.
+        for chain in plain._chains(IndexConfig(language=language), True).values():
+            for _, step in plain._steps(chain):
+                assert {"\t", "\n"}.isdisjoint("".join(step.parameters.values()))

@@ -1,7 +1,9 @@
 import json
+import random
 import re
 import subprocess
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -115,3 +117,29 @@ def test_the_manuals_curl_commands_boost_a_search(
     best = json.loads(done.stdout)["hits"]["hits"][0]
     assert "farming" in best["_source"]["category"]
     assert best["matched_queries"] == ["boosted"]
+
+
+def test_random_expressions_match_as_in_python(adapter, client, name, editable):
+    chance, words = random.Random(0), ["oil", "gas", "Prices", "export", "exporters", "US", "coal"]
+
+    def expression(depth):
+        if not depth:
+            one, other = chance.sample(words, 2)
+            forms = "{}", '"{} {}"', '"{} of {}"', '"{} {}"~2', "exact:{}", "expo*", "title:{}"
+            return chance.choice(forms).format(one, other)
+        forms = "({} AND {})", "({} OR {})", "({} NOT {})", "({} OR {} OR gas)@2", "(NOT {})"
+        return chance.choice(forms).format(*(expression(chance.randrange(depth)) for _ in "ab"))
+
+    ruled = set()
+    with editable.transaction():
+        for id in map(str, range(60)):
+            editable.add_category(id)
+            with suppress(InputError):  # It contradicts itself.
+                editable.set_rule(id, Rule(include=expression(3), exclude=expression(1)))
+                ruled.add(id)
+    assert len(ruled) > 30
+    adapter.export_model(editable, client, name)
+    for _ in range(100):
+        text = " ".join(chance.choices([*words, "the", "price", "us"], k=chance.randint(1, 6)))
+        ours = {hit.id for hit in editable.classify(text)}
+        assert ruled.intersection(dict(ask(client, name, text, size=99))) == ruled & ours, text
