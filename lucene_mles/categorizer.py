@@ -21,6 +21,7 @@ from lucene_mles.evidence.links.bayesian.export import to_pgmpy
 from lucene_mles.evidence.links.graph import LinkSource
 from lucene_mles.jvm import JavaObject
 from lucene_mles.lucene.analysis.config import IndexConfig, load_config
+from lucene_mles.lucene.index.documents import IndexedDocument
 from lucene_mles.model import (
     concepts,
     correcting,
@@ -30,6 +31,7 @@ from lucene_mles.model import (
     history,
     log,
     overview,
+    postings,
     renaming,
     sources,
     store,
@@ -58,6 +60,8 @@ from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Hits, Results
 from lucene_mles.readers.corpus import read_corpus
 from lucene_mles.rules.checking import Problem
+from lucene_mles.rules.compiling import compile_each
+from lucene_mles.rules.plain import plain_rule
 from lucene_mles.rules.rule_set import Rule, RuleSet
 from lucene_mles.tuning.audit import Suspect, audit
 from lucene_mles.tuning.preview import Effect, preview_rules
@@ -338,6 +342,11 @@ class Categorizer:
         context = model.taxonomy, model.config, model.examples.fields
         return training.problems_of(rule_set, origin or source, *context)
 
+    def python_only(self, rules: RuleSource) -> dict[str, tuple[str, ...]]:
+        """By category, the parts of these rules that a plain Lucene query leaves out, and why."""
+        compiled = compile_each(rules_of(rules)[0], self.commit.analyzer)
+        return {id: parts for id, each in compiled.items() if (parts := plain_rule(each).left_out)}
+
     def check(self) -> int:
         """Raise `ModelError` unless the commit on disk is sound. Returns the number of postings."""
         versions.require_one_commit(self._store.home)
@@ -345,6 +354,11 @@ class Categorizer:
         with closing(versions.open_version(self._store.home, version)) as reader:
             log.read_log(reader)
             return check_commit(reader)
+
+    def meta_documents(self) -> tuple[Predictor, list[IndexedDocument]]:
+        """One commit, and its categories as they stand in the index, for another search engine."""
+        with self._store.held() as opened:
+            return opened.predictor, postings.meta_documents(opened.reader, opened.commit)
 
     def files(self) -> dict[str, Path]:
         """The files of this commit alone, by the names that they must have in a copy."""
