@@ -1,8 +1,8 @@
 """Fit the blend's starting coefficients, `lucene_mles/decision/typical.json`.
 
 Many small models are trained on samples of the training splits. Each scores documents that it has
-not seen, their titles as queries, and other corpora's titles, which deserve no category. One
-logistic model per family is fitted to all of that. With --check, it only compares.
+not seen, their titles and keywords as queries, and other corpora's titles, which deserve no
+category. One logistic model per family is fitted to all of that. With --check, it only compares.
 """
 
 import json
@@ -10,7 +10,7 @@ import random
 import re
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -40,6 +40,13 @@ def title(document: Document) -> Document:
     return replace(document, contents=document.contents.partition("\n")[0])
 
 
+def keyword(document: Document) -> Document:
+    """As a query of one word: of the title's words, the one that fills most of the text."""
+    words = Counter(re.findall(r"[a-z]{4,}", document.contents.lower()))
+    own = re.findall(r"[a-z]{4,}", title(document).contents.lower())
+    return replace(document, contents=max(own, key=lambda w: len(w) * words[w], default=""))
+
+
 def names_of(labels: set[str]) -> Vocabulary:
     """The last step of each id."""
     names = {id: re.sub("[_:-]", " ", id.rpartition("/")[2]) for id in sorted(labels)}
@@ -61,6 +68,7 @@ def scenarios() -> Iterator[tuple[list[Document], Vocabulary | None, list[Docume
         unseen = own[size : size + UNSEEN]
         others = [each for other in CORPORA if other != name for each in samples[other]]
         queries = [] if as_titles else list(map(title, unseen[::2]))
+        queries += map(keyword, unseen[1::2])
         strangers = [replace(title(each), labels=()) for each in chance.sample(others, OFF_TOPIC)]
         vocabulary = names_of(known) if not size or seed % 3 == 0 else None
         yield own[:size], vocabulary, unseen + queries + strangers, False

@@ -43,17 +43,17 @@ def fit(
     whole = examples.training(config, categories)._replace(settings=settings, progress=progress)
     sources = {name: source for name, kind in SOURCES.items() if (source := kind.fit(whole))}
     folds, shortlist = assign_folds(examples, categories), shortlist_size(examples, categories)
-    validation = cross_validate(whole, sources, examples.words, folds, shortlist)
+    validation = cross_validate(whole, sources, folds, shortlist)
     if validation.useless:
         sources = {name: each for name, each in sources.items() if name not in validation.useless}
-        validation = cross_validate(whole, sources, examples.words, folds, shortlist)
+        validation = cross_validate(whole, sources, folds, shortlist)
     if pool.counts.size:
-        pooled = cross_validate(whole, sources, examples.words, folds, shortlist, pool)
+        pooled = cross_validate(whole, sources, folds, shortlist, pool)
         if (folds != NEVER).sum() < FEWEST_TO_JUDGE or pooled.error < validation.error:
             progress("Guessing labels", 0, None)
             whole, validation = guessing.with_guesses(whole, sources, pool), pooled
             examples = replace(examples, counts=whole.examples.counts, labels=whole.labels)
             sources = {name: each.refitted(whole) for name, each in sources.items()}
             if (folds == NEVER).all():  # No fold has shown how guesses change the evidence.
-                validation = cross_validate(whole, sources, examples.words, folds, shortlist)
+                validation = cross_validate(whole, sources, folds, shortlist)
     return Fitted(examples, sources, folds, shortlist, validation)

@@ -11,12 +11,10 @@ from lucene_mles.core.ragged import Rows
 from lucene_mles.core.selection import best_entries
 from lucene_mles.decision import cascade
 from lucene_mles.decision.blend import Blend
-from lucene_mles.decision.blend_kernels import SHORT_TEXT
 from lucene_mles.decision.methods import fitted_methods
 from lucene_mles.evidence.method import Calibration
 from lucene_mles.evidence.shortlist import Shortlist
 from lucene_mles.evidence.source import Batch, Kind, Source, Training
-from lucene_mles.lucene.analysis.word_table import Words
 from lucene_mles.model import guessing, queries
 from lucene_mles.model.commit import HeldOutEvidence
 from lucene_mles.model.examples import Examples
@@ -53,14 +51,13 @@ def shortlist_size(examples: Examples, categories: int) -> int:
 def cross_validate(
     whole: Training,
     sources: Mapping[str, Source],
-    words: Words,
     folds: np.ndarray,
     shortlist: int,
     pool: Batch | None = None,
 ) -> Validation:
     """Of `sources`, which were fitted on the whole. Each fold guesses the labels of `pool` anew."""
     run, held = np.unique(folds[folds != NEVER]).tolist(), [np.empty(0, np.int64)]
-    scored = [] if run else [_score(sources, whole, held[0], words, shortlist)]
+    scored = [] if run else [_score(sources, whole, held[0], shortlist)]
     for done, fold in enumerate(run):
         whole.progress("Cross-validating", done, len(run))
         rest = whole.part(np.flatnonzero(folds != fold))
@@ -69,7 +66,7 @@ def cross_validate(
             rest = guessing.with_guesses(rest, fitted, pool)
             fitted = {name: source.refitted(rest) for name, source in sources.items()}
         held.append(np.flatnonzero(folds == fold))
-        scored.append(_score(fitted, whole, held[-1], words, shortlist))
+        scored.append(_score(fitted, whole, held[-1], shortlist))
     whole.progress("Cross-validating", len(run), len(run))
 
     slots, calibrations, evidence, useless = np.concatenate(held), {}, {}, []
@@ -103,19 +100,22 @@ def cross_validate(
 
 
 def _score(
-    sources: Mapping[str, Source], whole: Training, held: np.ndarray, words: Words, shortlist: int
+    sources: Mapping[str, Source], whole: Training, held: np.ndarray, shortlist: int
 ) -> dict[str, list[Scored]]:
     """By method: the examples `held`, and for a blend also queries made up from them."""
     methods, statistics = fitted_methods(sources), next(iter(sources.values())).statistics
-    few, lengths = held[:: len(held) // MADE_UP_QUERIES + 1], np.diff(whole.examples.counts.indptr)
-    counts, long = ragged.take(whole.examples.counts, few), few[lengths[few] >= SHORT_TEXT]
+    few = held[:: len(held) // MADE_UP_QUERIES + 1]
+    counts = ragged.take(whole.examples.counts, few)
     made_up = [
-        (queries.cut_down(ragged.take(whole.examples.counts, long)), long),
+        (queries.cut_down(counts), few),
         (queries.off_topic(counts, statistics), held[:0]),
     ]
     batches = [
         (whole.examples.take(held), held),
-        *((queries.with_texts(each, words), slots) for each, slots in made_up),
+        *(
+            (queries.with_texts(each, whole.examples.take(few).texts, statistics), slots)
+            for each, slots in made_up
+        ),
     ]
 
     def scored(task: tuple[str, int]) -> Scored:

@@ -145,7 +145,8 @@ def test_training_equals_that_of_one_machine_and_the_driver_analyses_no_document
     with ours, Categorizer.train(tmp_path / "b", news, config=config) as theirs:
         assert ours.check() == theirs.check()
         assert any(ours.commit.examples.packed_texts) == keep_texts
-        for method in ("blend", "knn", "linear", "nb", "or-gate"):
+        # Without the texts there are no phrases, which the blend would use.
+        for method in ("knn", "linear", "nb", "or-gate", *["blend"] * keep_texts):
             found, expected = (
                 model.classify_batch(news, method=method).hits() for model in (ours, theirs)
             )

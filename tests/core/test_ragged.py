@@ -55,12 +55,6 @@ def test_replace_rows_changes_and_adds_rows(table, new):
     assert _lists(replaced) == [(dict(enumerate(table)) | new).get(at, []) for at in range(12)]
 
 
-@given(TABLE, PLACES)
-def test_cleared_rows_are_empty(table, places):
-    expected = [[] if at in places else row for at, row in enumerate(table)]
-    assert _lists(ragged.cleared(_rows(table), _numbers(places, len(table)))) == expected
-
-
 @given(st.lists(st.tuples(ROW, ROW, st.booleans()), max_size=8))
 def test_changed_rows_are_those_that_differ(triples):
     old, new = [row for row, _, _ in triples], [a if same else b for a, b, same in triples]

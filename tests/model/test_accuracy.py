@@ -41,3 +41,11 @@ def test_what_is_assigned_does_not_depend_on_top(model, method):
 
     assert model.commit.fit.shortlist < 20
     assert assigned(None) == assigned(20) == assigned(CATEGORIES)
+
+
+@pytest.mark.parametrize(
+    ("word", "category"),
+    {"wheat": "farming", "goal": "football", "storm": "weather", "tanker": "shipping"}.items(),
+)
+def test_one_telling_word_is_enough_for_a_small_model(news_model, word, category):
+    assert [hit.id for hit in news_model.classify(word)] == [category]

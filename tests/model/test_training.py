@@ -91,7 +91,7 @@ def test_progress_reaches_the_end_of_every_stage(tmp_path, news):
     Categorizer.train(
         tmp_path, news, progress=lambda stage, *work: stages.update({stage: work})
     ).close()
-    assert stages == {"Reading": (60, 60), "Cross-validating": (30, 30), "Training": (6, 6)}
+    assert stages == {"Reading": (60, 60), "Cross-validating": (5, 5), "Training": (6, 6)}
 
 
 def test_near_copies_share_a_fold_and_large_jobs_run_fewer_folds(tmp_path, monkeypatch):

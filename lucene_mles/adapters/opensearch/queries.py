@@ -7,7 +7,7 @@ from opensearchpy import OpenSearch
 from lucene_mles.adapters.opensearch.server import Json, call, index_named
 from lucene_mles.adapters.opensearch.sources import tenths_term
 from lucene_mles.adapters.plan import WEIGHT, Categories, Plan, boosts_of, leads, plan_query
-from lucene_mles.adapters.tagger import FIELD, tenths_field
+from lucene_mles.adapters.tagger import FIELD, tenths_field, with_evidence
 from lucene_mles.categorizer import Categorizer
 from lucene_mles.model.results import Hit
 
@@ -19,7 +19,7 @@ def category_filter(hits: Sequence[Hit], *, field: str = FIELD) -> Json:
 
 def category_boost(hits: Sequence[Hit], *, weight: float = WEIGHT, field: str = FIELD) -> Json:
     """For a `should`: each hit's boost times the document's own score for that category."""
-    return boost_clause(boosts_of(hits, weight), field)
+    return boost_clause(boosts_of(with_evidence(hits), weight), field)
 
 
 def category_query(

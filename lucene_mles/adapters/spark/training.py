@@ -61,7 +61,7 @@ def train_dataframe(
 def _analysed(documents: list[Document], config: IndexConfig, keep_texts: bool) -> AnalysedBatch:
     """A table that starts empty numbers the terms by their place in `new_terms`."""
     table = WordTable(analyzer_for(config), TermDictionary(), Words.empty())
-    counts = table.count([document.text for document in documents])
+    counts = table.count(documents)
     if not keep_texts:
         documents = [replace(document, contents="", title="", fields={}) for document in documents]
     return AnalysedBatch(documents, list(table.new_terms), counts)
