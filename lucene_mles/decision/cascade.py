@@ -18,7 +18,7 @@ LEAST_DOUBT, SHARE_ASKED = "least doubt", "share asked"
 DOUBTED_CANDIDATES = 8
 FEWEST_TO_JUDGE = 200
 LEAST_GAIN = 0.01  # Of the squared error. With less, the costly source is never asked.
-GAIN_KEPT = 0.97
+GAIN_KEPT = 0.9
 
 
 class Cascade(Method):
