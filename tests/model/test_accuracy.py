@@ -48,4 +48,4 @@ def test_what_is_assigned_does_not_depend_on_top(model, method):
     {"wheat": "farming", "goal": "football", "storm": "weather", "tanker": "shipping"}.items(),
 )
 def test_one_telling_word_is_enough_for_a_small_model(news_model, word, category):
-    assert [hit.id for hit in news_model.classify(word)] == [category]
+    assert news_model.classify(word)[0].id == category

@@ -48,7 +48,7 @@ def _definition(step: Step) -> Json:
     if step.name.startswith(_NOT_STOCK):
         raise OpenSearchError(
             f'This model analyses text with Lucene\'s "{step.name}", which OpenSearch lacks '
-            "without a plugin. Categorise with `examples/Categorize.java`, or `mles serve`."
+            "without a plugin. Categorise with `examples/Categorize.java`, or the HTTP service."
         )
     own: Json = {"type": _underscored(step.name)}
     stemmer = re.fullmatch("([a-z]+)(Light)?Stem", step.name)
