@@ -39,7 +39,10 @@ def draw(file: Path) -> None:
     for axes, (title, (results, key, ours, form)) in zip(
         figure.subplots(1, 4, sharey=True), panels.items(), strict=True
     ):
-        values = [results.get(key.format(name), 0) for name in (ours, *PEERS)]
+        values = [
+            results.get(key.format(name)) or results.get(key.format(f"tuned {name}"), 0)
+            for name in (ours, *PEERS)
+        ]
         bars = axes.barh(names, values, color=[OURS, *[PEER] * len(PEERS)])
         axes.bar_label(
             bars, [form.format(value) if value else "not timed" for value in values], padding=3

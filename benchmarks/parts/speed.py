@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -12,27 +13,31 @@ from benchmarks import generated, harness, peers
 from benchmarks.harness import Figure, first_seen, median_seconds, seconds
 
 MLES = Path(sys.executable).with_name("mles")
-# The quickest of its sound settings: no word pairs, few dimensions. Epochs do not change its speed.
-QUICK_FASTTEXT = {"loss": "ova", "epoch": 10, "lr": 0.5, "dim": 50}
+# The quickest of its sound settings: no word pairs, and few dimensions.
+QUICK_FASTTEXT = {"loss": "ova", "lr": 0.5, "dim": 50}
 ROUNDS = 5
 BULK = 100_000
 
 
 def run() -> Iterator[Figure]:
     for corpus in ("reuters", "debtags", "wikispeedia", "banking77"):
-        fasttext = peers.FastText(corpus, **QUICK_FASTTEXT)
-        fasttext.threshold = 0.4
-        yield from _batches(corpus, fasttext)
+        tuned = json.loads(peers.TUNED.read_text())[corpus]["fastText"]["settings"]
+        fasttexts = {}
+        for name, settings in (("tuned fastText", tuned), ("quick fastText", QUICK_FASTTEXT)):
+            # Its speed does not depend on the epochs.
+            fasttexts[name] = peers.FastText(corpus, **settings | {"epoch": 10})
+            fasttexts[name].threshold = 0.4
+        yield from _batches(corpus, fasttexts)
         if corpus in ("reuters", "banking77"):
-            yield from _single_texts(corpus, fasttext)
+            yield from _single_texts(corpus, fasttexts["tuned fastText"])
     yield from _tibkat()
     yield from _command_line()
 
 
-def _batches(corpus: str, fasttext: peers.FastText) -> Iterator[Figure]:
+def _batches(corpus: str, fasttexts: dict[str, peers.FastText]) -> Iterator[Figure]:
     """We are given raw text whose words we have not seen, and fastText text that is cleaned."""
     texts = harness.texts(corpus)[: 1000 if corpus == "wikispeedia" else None]
-    cleaned = list(map(fasttext.clean, texts))
+    cleaned = list(map(fasttexts["tuned fastText"].clean, texts))
 
     def ours(threads: int) -> float:
         return first_seen(corpus, lambda model: model.classify_batch(texts, threads=threads))
@@ -40,8 +45,9 @@ def _batches(corpus: str, fasttext: peers.FastText) -> Iterator[Figure]:
     work = {
         "one thread": lambda: ours(1),
         "two threads": lambda: ours(2),
-        "fastText": lambda: seconds(lambda: fasttext.assign_cleaned(cleaned)),
     }
+    for name, peer in fasttexts.items():
+        work[name] = lambda peer=peer: seconds(lambda: peer.assign_cleaned(cleaned))
     if corpus == "reuters":
         for kind in (peers.NapkinXC, peers.ScikitLearn):
             peer = peers.trained(kind, corpus)[0]
@@ -50,10 +56,8 @@ def _batches(corpus: str, fasttext: peers.FastText) -> Iterator[Figure]:
     rates = {name: len(texts) / median(each[name] for each in rounds) for name in work}
     for name, rate in rates.items():
         yield Figure(f"{corpus} batch, {name}: documents/s", rate)
-    for name, bound in (("one thread", 1.5), ("two threads", 2.5)):
-        yield Figure(
-            f"{corpus} batch, {name}: times fastText", rates[name] / rates["fastText"], bound
-        )
+    for (name, bound), peer in product({"one thread": 1.5, "two threads": 2.5}.items(), fasttexts):
+        yield Figure(f"{corpus} batch, {name}: times {peer}", rates[name] / rates[peer], bound)
 
 
 def _single_texts(corpus: str, fasttext: peers.FastText) -> Iterator[Figure]:
