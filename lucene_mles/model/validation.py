@@ -11,6 +11,7 @@ from lucene_mles.core.ragged import Rows
 from lucene_mles.core.selection import best_entries
 from lucene_mles.decision import cascade
 from lucene_mles.decision.blend import Blend
+from lucene_mles.decision.blend_kernels import SHORT_TEXT
 from lucene_mles.decision.methods import fitted_methods
 from lucene_mles.evidence.method import Calibration
 from lucene_mles.evidence.shortlist import Shortlist
@@ -21,6 +22,7 @@ from lucene_mles.model.examples import Examples
 from lucene_mles.model.folds import NEVER
 
 MADE_UP_QUERIES = 400  # Of each kind in each fold, at most.
+CUT_QUERIES = 16  # Of those, from texts that are short already, and so speak for themselves.
 STORED_CANDIDATES = 32  # Per held-out example and variant.
 FEWEST_TO_DROP = 500  # Held-out examples, for an optional source to be found wanting,
 LEAST_GAIN = 0.01  # by taking less than this share off the log loss.
@@ -106,8 +108,11 @@ def _score(
     methods, statistics = fitted_methods(sources), next(iter(sources.values())).statistics
     few = held[:: len(held) // MADE_UP_QUERIES + 1]
     counts = ragged.take(whole.examples.counts, few)
+    is_long = np.diff(counts.indptr) >= SHORT_TEXT
+    short = few[~is_long]
+    cut = np.append(few[is_long], short[:: len(short) // CUT_QUERIES + 1])
     made_up = [
-        (queries.cut_down(counts), few),
+        (queries.cut_down(ragged.take(whole.examples.counts, cut)), cut),
         (queries.off_topic(counts, statistics), held[:0]),
     ]
     batches = [

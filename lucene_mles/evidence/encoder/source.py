@@ -10,7 +10,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lucene_mles.core import ragged
-from lucene_mles.core.compiled import kernel
 from lucene_mles.core.documents import Text, text_of, well_formed
 from lucene_mles.core.packing import unpack
 from lucene_mles.core.parallel import in_parallel
@@ -28,7 +27,8 @@ from lucene_mles.evidence.source import (
 from lucene_mles.lucene.analysis.analyzer import analyzer_for
 from lucene_mles.lucene.analysis.config import IndexConfig
 
-NEAREST = np.array([0.5, 0.3, 0.2], np.float32)  # The weights of a category's nearest examples.
+NEIGHBOURS, SHARPNESS, RIDGE = 24, 3, 0.1  # Of the regression on a text's nearest examples.
+EXAMPLES_SHOWN = 3
 SHRINKAGE = 3  # What is added to each direction's variance, in mean variances.
 FEW_TO_CENTRE = 20  # With so many examples, half of their mean is taken off.
 NAME_CENTRING = 0.6
@@ -131,17 +131,17 @@ class Encoder(Source):
 
     def channels(self, batch: Batch) -> tuple[np.ndarray, ...]:
         (_, labels, examples, centroids), texts = self._examples, self.vectors(batch)
-        nearest = np.empty((len(texts), len(centroids)), np.float32)
-        for start in range(0, len(texts), TEXTS_AT_ONCE):
+        nearest = np.zeros((len(texts), len(centroids)), np.float32)
+        for start in range(0, len(texts) if len(examples) else 0, TEXTS_AT_ONCE):
             at = slice(start, start + TEXTS_AT_ONCE)
-            _weigh_nearest(texts[at] @ examples.T, labels.indptr, labels.indices, nearest[at])
+            _add_votes(texts[at], examples, labels, nearest[at])
         return texts @ centroids.T, nearest
 
     def contributions(self, text: Batch, category: int) -> Contributions:
         (slots, labels, examples, centroids), (vector,) = self._examples, self.vectors(text)
         own = ragged.row_numbers(labels.indptr)[labels.indices == category]
         cosines = examples[own] @ vector
-        best = np.argsort(-cosines, kind="stable")[: len(NEAREST)]
+        best = np.argsort(-cosines, kind="stable")[:EXAMPLES_SHOWN]
         nearest = dict(zip(slots[own[best]].tolist(), cosines[best].tolist(), strict=True))
         return Contributions(
             {}, {"meaning": float(centroids[category] @ vector) or 1e-9}, examples=nearest
@@ -241,24 +241,19 @@ def _at_unit_length(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
 
 
-@kernel
-def _weigh_nearest(
-    cosines: np.ndarray, indptr: np.ndarray, categories: np.ndarray, weighed: np.ndarray
+def _add_votes(
+    texts: np.ndarray, examples: np.ndarray, labels: ragged.Rows, votes: np.ndarray
 ) -> None:
-    """Texts x categories, from texts x examples. Where examples are few, the last stands in."""
-    best = np.empty((weighed.shape[1], len(NEAREST)), np.float32)
-    for text in range(len(cosines)):
-        best[:] = -2
-        for example in range(len(indptr) - 1):
-            for entry in range(indptr[example], indptr[example + 1]):
-                category, cosine = categories[entry], cosines[text, example]
-                if cosine > best[category, -1]:
-                    for place in range(len(NEAREST)):
-                        if cosine > best[category, place]:
-                            best[category, place], cosine = cosine, best[category, place]
-        for category in range(len(best)):
-            total = cosine = np.float32(0)
-            for place in range(len(NEAREST)):
-                cosine = best[category, place] if best[category, place] > -2 else cosine
-                total += NEAREST[place] * cosine
-            weighed[text, category] = total
+    """Kernel ridge regression on each text's nearest examples. In a plain vote, examples that are
+    alike would count many times; and a regression on all would have to be solved after each edit.
+    """
+    cosines, count = texts @ examples.T, min(NEIGHBOURS, len(examples))
+    nearest = np.argpartition(cosines, -count, axis=1)[:, -count:]
+    vectors = examples[nearest]
+    among = np.exp(SHARPNESS * (vectors @ vectors.transpose(0, 2, 1) - 1)) + RIDGE * np.eye(count)
+    towards = np.exp(SHARPNESS * (np.take_along_axis(cosines, nearest, axis=1) - 1))
+    towards *= texts.any(axis=1, keepdims=True)
+    weights = np.linalg.solve(among, towards[..., None]).ravel()
+    voted = ragged.take(labels, nearest.ravel())
+    voters = ragged.row_numbers(voted.indptr)
+    np.add.at(votes, (voters // count, voted.indices), weights[voters])
