@@ -1,6 +1,9 @@
 """With the real encoder, which is downloaded once if the extra `encoder` is installed."""
 
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -13,7 +16,7 @@ from lucene_mles.errors import InputError, ModelError
 from lucene_mles.evidence.encoder import runtime
 from tests.evidence.queries import INTENTS, QUERIES, best
 
-pytest.importorskip("onnxruntime")
+hub = pytest.importorskip("huggingface_hub.constants")
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 NAMES = Vocabulary({id: Concept(id, {"": id}) for id in INTENTS})
@@ -105,6 +108,20 @@ def test_a_missing_or_different_encoder_is_an_error(folder, tmp_path, monkeypatc
         runtime.runtime_of.cache_clear()
         with pytest.raises(ModelError, match="is not the encoder that the model was trained with"):
             model.classify("card")
+
+
+def test_answering_opens_no_connection_and_leaves_no_trace(model, tmp_path):
+    """Neither the hub's client nor onnxruntime's telemetry, which keeps a device id at home."""
+    program = f"""
+import os, sys
+sys.addaudithook(lambda event, _: event in ("socket.getaddrinfo", "socket.connect") and os._exit(3))
+from lucene_mles import Categorizer
+assert Categorizer.open({str(model.path)!r}).classify("wallet got stolen")
+"""
+    own = {name: value for name, value in os.environ.items() if not name.startswith(("ORT", "XDG"))}
+    own |= {"HOME": str(tmp_path), "HF_HOME": str(tmp_path), "HF_HUB_CACHE": hub.HF_HUB_CACHE}
+    subprocess.run([sys.executable, "-c", program], env=own, check=True)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_folder_that_is_no_encoder_is_refused(tmp_path):

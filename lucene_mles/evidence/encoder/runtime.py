@@ -35,6 +35,7 @@ class Runtime:
     """Any thread may use it."""
 
     def __init__(self, folder: Path) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Or importing it starts an uploader.
         import onnxruntime
         import tokenizers
 
@@ -131,13 +132,14 @@ def _cached(folder: Path, modified: tuple[int, ...]) -> Runtime:
 
 
 def _folder(encoder: EncoderId) -> Path:
-    from huggingface_hub import hf_hub_download
+    """`hf_hub_download` would call the hub even for local files only."""
+    from huggingface_hub import try_to_load_from_cache
 
     if not encoder.revision:
         return Path(encoder.name)
-    file = hf_hub_download(
-        encoder.name, TOKENIZER, revision=encoder.revision, local_files_only=True
-    )
+    file = try_to_load_from_cache(encoder.name, TOKENIZER, revision=encoder.revision)
+    if not isinstance(file, str):
+        raise FileNotFoundError(encoder.name)
     return Path(file).parent
 
 
