@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from lucene_mles.core import ragged
-from lucene_mles.core.documents import Text
+from lucene_mles.core.documents import Document, Text
 from lucene_mles.core.options import Variant, checked_options
 from lucene_mles.core.ragged import Rows
 from lucene_mles.decision.hits import apply_rules, judge
@@ -54,6 +54,13 @@ def mistakes(
         content = ragged.row_numbers(given.indptr)[ragged.look_up(taught, given) > 0]
         return ragged.keep(found, ~np.isin(ragged.row_numbers(found.indptr), content))
     return found
+
+
+def mistaken(predictor: Predictor, examples: Sequence[Document], model: Commit) -> list[str]:
+    """The ids of those of `model`'s examples that do not get their labels."""
+    slots = np.array([model.examples.slots[each.id] for each in examples], np.int64)
+    counts = np.diff(mistakes(predictor, examples, model, slots).indptr)
+    return [each.id for each, count in zip(examples, counts.tolist(), strict=True) if count]
 
 
 def corrected(

@@ -62,8 +62,8 @@ def learn(
     edited = replace(old.with_taxonomy(reader.categories), examples=examples)
     _require_finished(edited, slots, no_label)
     latest = slots[-correcting.MOST_AT_ONCE :]
-    is_wrong = correcting.mistakes(before, [*map(examples.document, latest)], edited, latest).indptr
-    corrections = [examples.ids[slot] for slot in latest[np.diff(is_wrong) > 0]]
+    taught = [*map(examples.document, latest)]
+    corrections = correcting.mistaken(before, taught, edited)
     contradicted = _contradicted(edited, latest)
 
     labels = ragged.padded(old.examples.labels, examples.labels.size)
@@ -79,6 +79,13 @@ def learn(
         edited = old
     outdated = [*contradicted, *(examples.ids[slot] for slot in changed)]
     after = correcting.corrected(before, edited, outdated, corrections, refitted)
+    # The lesson itself may have tipped one that was right before it.
+    kept = [each for each in taught if each.id in after.commit.examples.slots]
+    if spoilt := [
+        id for id in correcting.mistaken(after, kept, after.commit) if id not in corrections
+    ]:
+        after = correcting.corrected(after, after.commit, [], spoilt, False)
+        corrections += spoilt
     return after, Lesson(
         ids,
         [id for id in ids if id in old.examples.slots],

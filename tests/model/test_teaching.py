@@ -5,6 +5,7 @@ import pytest
 
 from lucene_mles import Categorizer, Document, Rule
 from lucene_mles.cli.demo import SAMPLE
+from lucene_mles.model import correcting
 from lucene_mles.tuning.profile import CrossValidation
 from tests.model.corpora import generated
 
@@ -128,3 +129,15 @@ def test_a_vocabulary_keeps_a_category_that_was_added_by_hand(editable):
     editable.add_category("bees", "Honey bees")
     editable.set_vocabulary(SAMPLE / "vocabulary.csv")
     assert editable.classify("honey bees")[0].id == "bees"
+
+
+def test_a_text_that_only_its_own_lesson_made_wrong_is_corrected_too(model, monkeypatch):
+    mistaken, before = correcting.mistaken, model.predictor
+    monkeypatch.setattr(
+        correcting,
+        "mistaken",
+        lambda asked, *rest: [] if asked is before else mistaken(asked, *rest),
+    )
+    odd = replace(TEST[0], labels=["c30"])
+    assert model.learn([odd]).unheld == []
+    assert [hit.id for hit in model.classify(odd)] == ["c30"]

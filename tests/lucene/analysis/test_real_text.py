@@ -115,7 +115,7 @@ def test_text_from_a_pdf_is_tagged(train):
         ("accents-es", {"language": "es"}, {"contrasena": "password"}),
         ("emoji-skin-tone", {}, {"👍🏾": "yes"}),
         ("acronym-stop-word", {}, {"IT jobs": "it", "Chef manager": ""}),
-        ("stop-word-intents", {}, {"no": "deny", "not good": "sad"}),
+        ("stop-word-intents", {}, {"no": "deny", "not good": "sad", "I am not happy": "sad"}),
         ("cpp-csharp", {}, {"C++ developer": "cpp", "C# developer": "csharp"}),
         ("cpp-csharp", {"rules": CASES / "cpp-csharp/rules.toml"}, {"Vitamin C tablets": "c"}),
     ],
