@@ -5,7 +5,7 @@ pieces as terms, so a model of long texts, which gains least, goes without.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from lucene_mles.core import ragged
 from lucene_mles.core.compiled import fast_kernel, kernel, uint64
+from lucene_mles.core.documents import Text, text_of
 from lucene_mles.core.packing import unpack
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.records import Bodies, Record, require
@@ -69,9 +70,7 @@ class Phrases(Source):
         rows = np.flatnonzero(is_example if is_example.any() else training.kinds == Kind.NAME)
         if not 0 < ragged.take(counts, rows).counts.sum() <= LONGEST_TEXTS * len(rows):
             return None
-        fitted = cls._on(
-            training, splitter_for(training.statistics.config).split(training.examples.texts)
-        )
+        fitted = cls._on(training, _pieces_of(training, training.examples.texts))
         return fitted if len(fitted.keys) else None
 
     def refitted(self, training: Training) -> Self:
@@ -81,7 +80,7 @@ class Phrases(Source):
         return refitted
 
     def updated(self, training: Training, changed: np.ndarray, added: Batch) -> Self:
-        more = self.splitter.split(added.texts)
+        more = _pieces_of(training, added.texts)
         keys = np.unique(more.keys[_numbers(more.keys, *self._table) < 0])
         idf = np.full(len(keys), np.log(training.statistics.documents + 1), np.float32)
         new = type(self)(
@@ -183,7 +182,7 @@ class Phrases(Source):
     @cached_property
     def _pieces(self) -> Pieces:
         """By slot. Only edits need them, so they are not stored."""
-        return self.splitter.split(self._training.examples.texts)
+        return _pieces_of(self._training, self._training.examples.texts)
 
     @cached_property
     def _table(self) -> tuple[np.ndarray, np.ndarray]:
@@ -195,6 +194,17 @@ class Phrases(Source):
         rarest = np.log(self.statistics.documents + 1) ** IDF_POWER * KIND_WEIGHTS
         known = self.idf**IDF_POWER * KIND_WEIGHTS[self.keys & np.uint64(3)]
         return np.append(known, rarest).astype(np.float32)
+
+
+def _pieces_of(training: Training, texts: Sequence[Text]) -> Pieces:
+    """Of the last examples. A concept's last line is its definition, and is left out: the stop
+    words in it would speak for the category."""
+    kinds = training.kinds[len(training.kinds) - len(texts) :].tolist()
+    own = [
+        text_of(text).rpartition("\n")[0] if kind == Kind.NAME else text
+        for text, kind in zip(texts, kinds, strict=True)
+    ]
+    return splitter_for(training.statistics.config).split(own)
 
 
 def _active(pieces: Pieces, training: Training) -> Pieces:
