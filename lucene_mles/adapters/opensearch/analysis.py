@@ -19,7 +19,7 @@ _RENAMED: dict[str, Json] = {
 }
 _OWN_STEMMERS = "porterStem", "persianStem"
 _PARAMETERS = {"minGramSize": "min_gram", "maxGramSize": "max_gram", "words": "stopwords"}
-_NOT_STOCK = "japanese", "korean", "morfologik", "telugu"
+_NOT_STOCK = "japanese", "korean", "morfologik", "telugu", "romanianNormalization"
 
 
 def analysis_of(chains: Mapping[str, Chain]) -> Json:
@@ -37,11 +37,17 @@ def analysis_of(chains: Mapping[str, Chain]) -> Json:
             "type": "custom",
             "char_filter": [named("char_filter", each) for each in chain.char_filters],
             "tokenizer": named("tokenizer", chain.tokenizer),
-            "filter": [named("filter", each) for each in chain.token_filters],
+            "filter": [named("filter", each) for each in _needed(chain.token_filters)],
         }
         for name, chain in chains.items()
     }
     return settings | {"analyzer": analyzers}
+
+
+def _needed(filters: tuple[Step, ...]) -> list[Step]:
+    """Where accents are folded next, it is no matter which Romanian ones a letter had."""
+    idle = Step("romanianNormalization") if Step("asciiFolding") in filters else None
+    return [each for each in filters if each != idle]
 
 
 def _definition(step: Step) -> Json:
