@@ -27,7 +27,7 @@ def draw(file: Path) -> None:
             "{:.3f}",
         ),
         "Debtags, break-even point": (accuracy, "debtags, {}: pooled BEP", "blend", "{:.3f}"),
-        "Reuters, documents/s (tuned peers)": (
+        "Reuters, documents/s": (
             speed,
             "reuters batch, {}: documents/s",
             "one thread",
