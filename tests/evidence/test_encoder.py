@@ -16,6 +16,7 @@ from lucene_mles.errors import InputError, ModelError
 from lucene_mles.evidence.encoder import runtime
 from tests.evidence.queries import INTENTS, QUERIES, best
 
+pytest.importorskip("onnxruntime")
 hub = pytest.importorskip("huggingface_hub.constants")
 
 NAME = "Xenova/all-MiniLM-L6-v2"
