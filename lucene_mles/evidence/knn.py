@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from lucene_mles.core.compiled import fast_kernel, kernel, uint64
-from lucene_mles.core.postings import Postings, multiply
-from lucene_mles.core.ragged import Rows, row_numbers
+from lucene_mles.core.postings import multiply
+from lucene_mles.core.ragged import Rows
 from lucene_mles.core.selection import best_entries, keep_best
 from lucene_mles.evidence.method import Calibration
 from lucene_mles.evidence.relative import RelativeMethod
@@ -59,23 +59,16 @@ class Knn(RelativeMethod):
         return self._shares(self.query(text.counts), category)
 
     def matrix(self) -> Rows:
-        """Each meta-document's counts x idf, at unit length."""
-        meta, (idf, inverse_lengths) = self.statistics.meta_documents, self._scales
-        scales = idf[meta.indices] * inverse_lengths[row_numbers(meta.indptr)]
-        return meta._replace(values=(meta.values * scales).astype(np.float32))
+        """Bare counts, so that an edit, which changes every idf, can still patch their postings."""
+        return self.statistics.meta_documents
 
     @cached_property
     def lengths(self) -> np.ndarray:
         return _lengths(*self.statistics.meta_documents, self.statistics.idf)
 
-    @cached_property
-    def postings(self) -> Postings:
-        """Of bare counts, so that an edit, which changes every idf, can still patch them."""
-        return Postings.invert(self.statistics.meta_documents, self.statistics.terms)
-
     def take_over(self, old: Self, is_edit: bool) -> None:
         if "postings" in vars(old).keys() - vars(self).keys():
-            rows = old.statistics.meta_documents, self.statistics.meta_documents
+            rows = old.matrix(), self.matrix()
             patched = old.postings.patched(*rows, self.statistics.terms) if is_edit else None
             self.postings, _ = patched or self.postings, self._scales
 
