@@ -88,7 +88,7 @@ def _words(model: Commit, dictionary: TermDictionary) -> Words:
         table.count(batch)
         if table.is_full:
             break
-    return Words.empty() if table.new_terms else table.words()
+    return Words.empty() if table.new_terms() else table.words()
 
 
 def _logged(reader: CommitReader) -> set[str]:

@@ -196,7 +196,7 @@ class ExampleReader:
             read = Examples(*read).block(np.argsort(slots))
         return replace(
             base.without(moved).replaced(np.sort(np.array(slots, np.int64)), read, size),
-            dictionary=base.dictionary.extended(self._table.new_terms),
+            dictionary=base.dictionary.extended(self._table.new_terms()),
             fields=tuple(self._fields),
         )
 

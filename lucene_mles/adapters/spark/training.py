@@ -64,7 +64,7 @@ def _analysed(documents: list[Document], config: IndexConfig, keep_texts: bool) 
     counts = table.count(documents)
     if not keep_texts:
         documents = [replace(document, contents="", title="", fields={}) for document in documents]
-    return AnalysedBatch(documents, list(table.new_terms), counts)
+    return AnalysedBatch(documents, table.new_terms(), counts)
 
 
 def _packed(item: AnalysedBatch | MlesError) -> pa.RecordBatch:

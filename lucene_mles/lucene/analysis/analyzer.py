@@ -1,12 +1,11 @@
 """A model's Lucene analyser, called in bulk: a JNI call costs as much as many words."""
 
 import re
-import secrets
 import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 import msgspec
 import numpy as np
@@ -21,7 +20,13 @@ from lucene_mles.lucene.analysis.chain import Chain, Step, build, step
 from lucene_mles.lucene.analysis.cleaning import Stage
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.analysis.recipe import chain_of, listed_acronyms, stock_analyzer
-from lucene_mles.lucene.analysis.streams import start_lines, term_lines, token_lines
+from lucene_mles.lucene.analysis.spellings import END, terms_by_word, unlisted_terms
+from lucene_mles.lucene.analysis.streams import (
+    placed_term_lines,
+    start_lines,
+    term_lines,
+    token_lines,
+)
 
 Span = tuple[int, int]
 
@@ -39,7 +44,7 @@ class Token(msgspec.Struct, frozen=True, gc=False):
 
 
 class Analyzer:
-    """Safe to share between threads. `boundary` is a term that no text has.
+    """Safe to share between threads.
 
     It runs `chain` in two parts: `cleaned` for the few texts that need it, and then the rest,
     which in most languages can be asked about one word at a time. Neither takes a lock.
@@ -57,9 +62,8 @@ class Analyzer:
             self._rest, self._lean = build(rest), build(replace(rest, token_filters=lean))
             self._term_lines, self._token_lines = term_lines(), token_lines()
             self._cleaners = _cleaners() if config.clean_text else {}
-            # Random digits survive every analyser, and no input can hold them in advance.
-            self._sentinel = str(secrets.randbits(48) | 1 << 48)
-            self.boundary = self._lines(self._sentinel)
+            self._placed_term_lines = placed_term_lines()
+            self._lines("0")  # Some analysers load their dictionaries only now.
         except jvm.java_exception() as error:
             remedy = {
                 "ko": "It needs the Pyserini of Python 3.12 or newer.",
@@ -113,14 +117,13 @@ class Analyzer:
         """`terms` for many words or phrases, in one JNI call where the analyser allows it."""
         if not self.is_word_local or len(texts) < 2:
             return [self.terms(text) for text in texts]
-        lines = self._lines(f" {self._sentinel} ".join(map(self.cleaned, texts)))
-        return [
-            group.strip("\n").split("\n") if len(group) > 1 else []
-            for group in lines.join("\n\n").split(self.boundary)
-        ]
+        words = [WORD.findall(self.cleaned(text)) for text in texts]
+        listed = self._listed("".join(f"{word} " for own in words for word in own))
+        groups = iter(listed.split(bytes([END, 32])))
+        return [unlisted_terms(b"".join(islice(groups, len(own)))) for own in words]
 
-    def terms_of_words(self, words: str) -> list[str]:
-        """For words that each have a space after them: each one's terms, then `boundary`.
+    def terms_of_words(self, words: str) -> bytes:
+        """For words that each have a space after them, their terms as `terms_by_word` lists them.
 
         Of cleaning, they get only the stage that looks no further than a word.
         """
@@ -128,11 +131,10 @@ class Analyzer:
             runs = _apart(words, cleaning.SPELLING.places(words))
             runs[1::2] = self.cleaned(" ".join(runs[1::2]), [cleaning.SPELLING]).split(" ")
             words = "".join(runs)
-        words = words.replace(" ", f" {self._sentinel} ")
         if cleaning.BREAK not in words:
-            return self._lines(words).split("\n")
+            return self._listed(words)
         runs = _apart(words, (found.start() for found in re.finditer(cleaning.BREAK, words)))
-        return [term for run in runs for term in self.terms_of_cleaned(run)]
+        return b"".join(map(self._listed, runs))
 
     def from_stock(self, terms: Sequence[str]) -> list[str]:
         """Our spelling of each term from a host's index. Only dots and accents make it differ."""
@@ -191,6 +193,13 @@ class Analyzer:
     def _for(self, text: str) -> JavaObject:
         """The filters for broken words would double the cost of all others."""
         return self._rest if cleaning.BREAK in text else self._lean
+
+    def _listed(self, words: str) -> bytes:
+        jvm.attach()
+        words = "\n" + well_formed(words)  # For the reason in `_lines`; a space would end a word.
+        lines = self._placed_term_lines(self._for(words), words).encode()
+        arrays = np.frombuffer(words.encode(), np.uint8), np.frombuffer(lines, np.uint8)
+        return terms_by_word(*arrays).tobytes()
 
     def _lines(self, text: str) -> str:
         jvm.attach()

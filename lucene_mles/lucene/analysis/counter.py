@@ -30,6 +30,6 @@ class TermCounter:
         except IndexError:
             table = WordTable(self.analyzer, self.dictionary, self._words)
         counts = table.count(texts)  # A table that raised may be half filled, and is dropped.
-        if not table.is_full and len(table.new_terms) <= MOST_NEW_WORDS:
+        if not table.is_full and table.terms - len(self.dictionary) <= MOST_NEW_WORDS:
             self._idle.append(table)
         return counts

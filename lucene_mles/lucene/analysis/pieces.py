@@ -7,7 +7,6 @@ letters, so Lucene is still asked about each distinct word only once.
 from collections import deque
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -49,11 +48,10 @@ class Splitter:
         except IndexError:
             table = WordTable(self.analyzer, TermDictionary(), Words.empty())
             starts, letters = np.zeros(1024, np.int64), np.empty(1024, np.uint32)
-        known = len(table.new_terms)
+        known = table.terms
         indptr, terms = table.sequences(texts)
-        if (size := len(table.new_terms)) > known:
-            new = list(islice(reversed(table.new_terms), size - known))[::-1]
-            ends, spelt = _spelt(new)
+        if (size := table.terms) > known:
+            ends, spelt = _spelt(table.new_terms(known))
             starts = _with(starts, known, starts[known] + ends)
             letters = _with(letters, starts[known], spelt)
         pieces = Pieces(*_split(indptr, terms, starts, letters))
@@ -65,7 +63,7 @@ class Splitter:
         """The letters of each piece of these texts, by its key."""
         table = WordTable(self.analyzer, TermDictionary(), Words.empty())
         indptr, numbers = table.sequences(texts)
-        terms = list(table.new_terms)
+        terms = table.new_terms()
         _, keys = _split(indptr, numbers, *_spelt(terms))
         numbers = numbers[np.arange(len(numbers)) - indptr[row_numbers(indptr)] < MOST_TERMS]
         kinds = keys & np.uint64(3)

@@ -46,6 +46,14 @@ def token_lines() -> Callable[[JavaObject, str], str]:
 
 @cache
 @jvm.exclusive()
+def placed_term_lines() -> Callable[[JavaObject, str], str]:
+    """(analyser, text) -> two lines for each token: start and term."""
+    start = call(f"int {_ATTRIBUTES}.OffsetAttribute.startOffset()", argument(3))
+    return _lines([("int", start), ("java.lang.CharSequence", argument(2))], "CharTerm", "Offset")
+
+
+@cache
+@jvm.exclusive()
 def start_lines() -> Callable[[JavaObject, str], str]:
     """(analyser, text) -> a line for each token's start."""
     start = call(f"int {_ATTRIBUTES}.OffsetAttribute.startOffset()", argument(2))

@@ -137,36 +137,60 @@ def intern_words(
 @kernel
 def add_terms(
     numbers: np.ndarray,
+    plan: np.ndarray,
     first: int,
-    plain: np.ndarray,
+    known: int,
     term_starts: np.ndarray,
     word_terms: np.ndarray,
 ) -> int:
-    """Record the terms of the words from `first` on, each of which has those of its `plain` form.
+    """Record the terms of the words from `first` to `known`, by the plan of `find_plain`.
 
-    `numbers` has the terms of those that are their own, each ended by -1. Returns the room that
-    `word_terms` lacks, or -1 if `numbers` is not of that many words.
+    `numbers` has the terms of each of its turns, ended by -1. Returns the room that `word_terms`
+    lacks.
     """
-    spans, at = np.empty((len(plain), 2), np.int64), 0
-    for word in range(len(plain)):
-        if plain[word] == first + word:
-            start = at
-            while at < len(numbers) and numbers[at] >= 0:
-                at += 1
-            spans[word, 0], spans[word, 1] = start, at
-            at += 1
-    if at != len(numbers):
-        return -1
-    end = term_starts[first]
-    for word, form in enumerate(plain):
-        is_old = form < first
-        start = term_starts[form] if is_old else spans[form - first, 0]
-        for entry in range(start, term_starts[form + 1] if is_old else spans[form - first, 1]):
-            if end < len(word_terms):
-                word_terms[end] = word_terms[entry] if is_old else numbers[entry]
-            end += 1
+    turns, count = np.zeros(len(numbers) + 1, np.int64), 0
+    for at in range(len(numbers)):
+        turns[count + 1] = at + 1
+        count += numbers[at] < 0
+    end, row = term_starts[first], 0
+    for word in range(known - first):
+        while row < len(plan) and plan[row, 0] == word:
+            source, row = plan[row, 1], row + 1
+            is_old = source < first
+            start = term_starts[source] if is_old else turns[source - first]
+            stop = term_starts[source + 1] if is_old else turns[source - first + 1] - 1
+            for entry in range(start, stop):
+                if end < len(word_terms):
+                    word_terms[end] = word_terms[entry] if is_old else numbers[entry]
+                end += 1
         term_starts[first + word + 1] = end
-    return max(end - len(word_terms), 0)
+    return max(end + 1 - len(word_terms), 0)
+
+
+@kernel
+def list_terms(
+    words: np.ndarray, ends: np.ndarray, term_starts: np.ndarray, word_terms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The words' terms in order, and the `ends` among those. `word_terms` has one to spare.
+
+    Whether a word has a term or is a stop word cannot be predicted, so no branch depends on it.
+    """
+    size = 1
+    for word in words:
+        size += term_starts[uint64(word + 1)] - term_starts[uint64(word)]
+    terms, moved = np.empty(size, np.int32), np.empty_like(ends)
+    count, start = uint64(0), 0
+    for end in range(ends.size):
+        for place in range(start, ends[end // 2, end % 2]):
+            word = uint64(words[uint64(place)])
+            entry, stop = uint64(term_starts[word]), uint64(term_starts[word + uint64(1)])
+            terms[count] = word_terms[entry]
+            if stop - entry > 1:
+                for more in range(uint64(1), stop - entry):
+                    terms[count + more] = word_terms[entry + more]
+            count += stop - entry
+        moved[end // 2, end % 2], start = count, ends[end // 2, end % 2]
+    return terms[: size - 1], moved
 
 
 @kernel
@@ -178,23 +202,17 @@ def count_terms(
     tally: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The arrays of a `TermCounts`. `tally` has a zero for every term, and is left that way."""
-    size = 1
-    for word in words:
-        size += term_starts[uint64(word + 1)] - term_starts[uint64(word)]
+    terms, ends = list_terms(words, ends, term_starts, word_terms)
     indptr = np.zeros(len(ends) + 1, np.int64)
-    terms = np.empty(size, np.int32)
-    counts = np.empty(size, np.int32)
-    titled = np.empty(size, np.bool_)
+    counts, titled = np.empty(len(terms), np.int32), np.empty(len(terms), np.bool_)
     found = start = 0
     for text in range(len(ends)):
         title_terms = found
         for place in range(start, ends[text, 1]):
-            word = words[uint64(place)]
-            for entry in range(term_starts[uint64(word)], term_starts[uint64(word + 1)]):
-                term = word_terms[uint64(entry)]
-                terms[uint64(found)] = term
-                found += tally[uint64(term)] == 0
-                tally[uint64(term)] += 1
+            term = terms[uint64(place)]
+            terms[uint64(found)] = term
+            found += tally[uint64(term)] == 0
+            tally[uint64(term)] += 1
             title_terms = found if place < ends[text, 0] else title_terms
         for entry in range(indptr[text], found):
             term = terms[uint64(entry)]
@@ -204,20 +222,3 @@ def count_terms(
         indptr[text + 1] = found
         start = ends[text, 1]
     return indptr, terms[:found], counts[:found], titled[:found]
-
-
-@kernel
-def list_terms(
-    words: np.ndarray, ends: np.ndarray, term_starts: np.ndarray, word_terms: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    size = 0
-    for word in words:
-        size += term_starts[word + 1] - term_starts[word]
-    indptr, terms, count = np.zeros(len(ends) + 1, np.int64), np.empty(size, np.int32), 0
-    for text in range(len(ends)):
-        for word in words[ends[text - 1, 1] if text else 0 : ends[text, 1]]:
-            for entry in range(term_starts[word], term_starts[word + 1]):
-                terms[count] = word_terms[entry]
-                count += 1
-        indptr[text + 1] = count
-    return indptr, terms

@@ -1,6 +1,5 @@
 from collections import Counter
 
-import numpy as np
 import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
@@ -12,9 +11,9 @@ from lucene_mles.lucene.analysis.cleaning import HYPHENS, MARKUP, SPELLING
 from lucene_mles.lucene.analysis.config import FORMAT_1_ANALYSIS, IndexConfig, load_config
 from lucene_mles.lucene.analysis.counter import TermCounter
 from lucene_mles.lucene.analysis.languages import CONTEXTUAL, LANGUAGES
+from lucene_mles.lucene.analysis.spellings import Spellings
 from lucene_mles.lucene.analysis.streams import term_lines
 from lucene_mles.lucene.analysis.terms import TermDictionary, title_of
-from lucene_mles.lucene.analysis.word_kernels import PADDING, intern_words
 from lucene_mles.lucene.analysis.word_table import Words, WordTable
 
 PIECES = st.sampled_from(
@@ -44,7 +43,7 @@ def lucenes_terms(analyzer, text):
 
 def named_rows(table, texts):
     indptr, terms, counts, titled = table.count(texts)
-    names = table.dictionary.terms + list(table.new_terms)
+    names = table.dictionary.terms + table.new_terms()
     rows = [range(indptr[text], indptr[text + 1]) for text in range(len(texts))]
     return [[(names[terms[i]], counts[i], titled[i]) for i in row] for row in rows]
 
@@ -136,7 +135,7 @@ def test_stored_words_give_the_same_counts():
     text = "Wheat exports\nwheat exporters of wheat"
     expected = named_rows(table, [text])
     reopened = WordTable(
-        analyzer_for(IndexConfig()), TermDictionary(table.new_terms), table.words()
+        analyzer_for(IndexConfig()), TermDictionary(table.new_terms()), table.words()
     )
     assert named_rows(reopened, [text]) == expected
     assert expected == [[("wheat", 3, True), ("export", 2, True)]]
@@ -151,7 +150,7 @@ def test_an_endless_stream_of_new_words_stays_within_the_bound(monkeypatch):
         assert counts.terms.max() <= 1300
 
 
-SIGNS = st.text("\"'()[]{}<>*-/$%.,:;!?_#+", max_size=3)
+SIGNS = st.text("\"'()[]{}<>*-/$%.,:;!?_#+=^|~@\\`&“”—…’", max_size=3)
 CORES = st.lists(
     st.sampled_from(
         "Oil|OIL|oil|WHO|Who|IT|IoT|iot|MIT|AI|NET|U.S|u.s|I|nA|tAthair|The|DIE|L|'|'S|s|C|3|,5|."
@@ -160,6 +159,8 @@ CORES = st.lists(
     min_size=1,
     max_size=2,
 ).map("".join)
+PARTS = st.tuples(SIGNS, CORES | st.text("0123456789.,", min_size=1), SIGNS).map("".join)
+WORDS = st.lists(PARTS, min_size=1, max_size=3).map("".join)
 
 
 @pytest.mark.parametrize(
@@ -167,14 +168,17 @@ CORES = st.lists(
     [
         *(IndexConfig(language=code) for code in sorted(set(LANGUAGES) - set(CONTEXTUAL))),
         IndexConfig(acronyms=("IOT", "OIL")),
-        IndexConfig(stop_words=("Oil",), stemmer="none"),
+        IndexConfig(stop_words=("Oil", "2000"), stemmer="none"),
         IndexConfig(stemmer="krovetz"),
         IndexConfig(**FORMAT_1_ANALYSIS),
     ],
     ids=lambda config: config.language,
 )
 @settings(max_examples=15)
-@given(words=st.lists(st.tuples(SIGNS, CORES, SIGNS).map("".join), min_size=15, max_size=30))
+@given(words=st.lists(WORDS, min_size=15, max_size=30))
+@example(
+    words=["007", "1,000.50", "2000", "1..2", "5.", ".5", "1-2/3", "9" * 300, "..net", "a-.NET"]
+)
 @example(words=["(WHO),", "Who", "(.NET).", '"C++"', "*\ufe0f\u20e3", "שלום'", "IRAK", "nA"])
 def test_a_word_has_lucenes_terms_though_only_its_plain_form_is_asked_about(config, words):
     analyzer, table = analyzer_for(config), new_table(config)
@@ -188,15 +192,21 @@ def test_lucene_is_asked_once_about_all_spellings_of_a_word(monkeypatch):
     ask = Analyzer.terms_of_words
     monkeypatch.setattr(Analyzer, "terms_of_words", lambda a, w: asked.append(w) or ask(a, w))
     table.count(['Oil, OIL (oil) "WHO"'])
-    table.count(["Oil! WHO?"])
+    table.count(["Oil! WHO? oil-Oil 1,250.5"])
     assert asked == ["oil WHO "]
 
 
 @given(st.lists(st.text("ab\0", min_size=1, max_size=30) | st.just("a" * 2500), max_size=200))
 def test_words_that_differ_anywhere_get_numbers_of_their_own(words):
     words = [f"{'a' * (at % 3 * 6)}{word}" for at, word in enumerate(words)]
-    table, data = new_table(), " ".join(words).encode()
-    sizes = np.array([[len(data)], [0]])
-    numbers, _ = table._add(intern_words, np.frombuffer(data + PADDING, np.uint8), sizes)
+    numbers = Spellings(b"", 0).numbers(" ".join(words).encode())
     places = {word: at for at, word in enumerate(dict.fromkeys(words))}
     assert numbers.tolist() == [places[word] for word in words]
+
+
+@given(st.lists(st.text(" \t\rab\0é", max_size=3), max_size=30), st.integers(0, 5))
+def test_any_term_keeps_its_number_and_its_spelling(terms, known):
+    distinct = list(dict.fromkeys(terms))
+    table = WordTable(analyzer_for(IndexConfig()), TermDictionary(distinct[:known]), Words.empty())
+    assert table.number(terms).tolist() == list(map(distinct.index, terms))
+    assert table.new_terms() == distinct[known:]
