@@ -8,13 +8,20 @@ from numba.core import cgutils
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
+LANES = 16
+
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-_BYTES = ir.VectorType(_BYTE, 64)
+_BYTES, _FLOATS = ir.VectorType(_BYTE, 64), ir.VectorType(ir.FloatType(), LANES)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), kind.as_pointer())
+
+
+def _repeated(builder: Any, value: Any, kind: Any) -> Any:
+    first = builder.insert_element(kind(None), value, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, kind.count)(None))
 
 
 def _load8(context: Any, data: Any, at: Any) -> Any:
@@ -31,16 +38,27 @@ def _matches(context: Any, data: Any, at: Any, wanted: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         chunk = builder.load(_address(context, builder, signature, arguments, _BYTES), align=1)
-        found, everywhere = _LONG(0), ir.Constant(ir.VectorType(_INT, 64), None)
+        found = _LONG(0)
         for byte in cgutils.unpack_tuple(builder, arguments[2]):
-            first = builder.insert_element(_BYTES(None), builder.trunc(byte, _BYTE), _INT(0))
-            same = builder.icmp_unsigned(
-                "==", chunk, builder.shuffle_vector(first, first, everywhere)
-            )
+            everywhere = _repeated(builder, builder.trunc(byte, _BYTE), _BYTES)
+            same = builder.icmp_unsigned("==", chunk, everywhere)
             found = builder.or_(found, builder.bitcast(same, _LONG))
         return found
 
     return types.uint64(data, types.int64, wanted), generate
+
+
+def _exceeding(context: Any, values: Any, at: Any, bound: Any) -> Any:
+    """A bit for each of `LANES` adjacent float32 values from `at`: whether it is above `bound`."""
+    if values.layout != "C" or values.dtype != types.float32:
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chunk = builder.load(_address(context, builder, signature, arguments, _FLOATS), align=4)
+        above = builder.fcmp_ordered(">", chunk, _repeated(builder, arguments[2], _FLOATS))
+        return builder.zext(builder.bitcast(above, ir.IntType(LANES)), _LONG)
+
+    return types.uint64(values, types.int64, types.float32), generate
 
 
 def _prefetch(context: Any, array: Any, at: Any) -> Any:
@@ -56,6 +74,13 @@ def _prefetch(context: Any, array: Any, at: Any) -> Any:
     return types.none(array, types.int64), generate
 
 
+def _ones(context: Any, bits: Any) -> Any:
+    """How many bits are set."""
+    return types.int64(types.uint64), lambda context, builder, _, given: builder.ctpop(given[0])
+
+
+exceeding: Any = intrinsic(_exceeding)
+ones: Any = intrinsic(_ones)
 load8: Any = intrinsic(_load8)
 matches: Any = intrinsic(_matches)
 prefetch: Any = intrinsic(_prefetch)

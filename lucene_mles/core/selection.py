@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from lucene_mles.core.compiled import kernel, uint64
+from lucene_mles.core.compiled import int64, kernel, uint64
+from lucene_mles.core.intrinsics import LANES, exceeding, ones, trailing_zeros
 from lucene_mles.core.ragged import Rows
+
+_TINY, _LARGEST = np.finfo(np.float32).smallest_normal, np.finfo(np.float32).max
 
 
 @kernel
@@ -13,45 +16,74 @@ def best_places(values: np.ndarray, count: int, floor: float, places: np.ndarray
     `places` has room for all values. Returns how many were chosen. The cut is found by bisection,
     whose counting passes are vectorised; a heap's branches cost several times as much.
     """
-    low, high, above = np.float32(floor), np.float32(floor), 0
-    size = len(values)
-    if size > 16 * count:  # No fewer than `count` values reach the least of `count` maxima.
-        stride, least = size // count, np.float32(np.inf)
-        for start in range(0, stride * count, stride):
-            most = values[start]
-            for place in range(start, start + stride):
-                most = max(most, values[uint64(place)])
-            least = min(least, most)
-        low = max(low, np.nextafter(least, np.float32(-np.inf)))
-    bottom = np.float32(np.inf)
-    for place in range(size):
-        places[uint64(above)] = place
-        above += values[place] > low
-    if above <= count:
-        return above
-    pool = np.empty(above, np.float32)
-    for entry in range(above):
-        pool[entry] = values[uint64(places[entry])]
-        high, bottom = max(high, pool[entry]), min(bottom, pool[entry])
-    low, over_high = np.nextafter(bottom, np.float32(-np.inf)), 0
-    while over_high < count:
+    low = high = np.float32(floor)
+    ties = 0
+    if _count_above(values, low) > count:
+        low, high, ties = _cut(values, count, low)
+    chosen, whole = 0, len(values) - len(values) % LANES
+    for start in range(0, len(values), LANES):
+        bits = exceeding(values, start, low) if start < whole else _last_exceeding(values, low)
+        while bits:
+            place = start + int64(trailing_zeros(bits))
+            bits &= bits - uint64(1)
+            is_tie = values[uint64(place)] <= high
+            places[uint64(chosen)] = place
+            chosen += (ties > 0) | (not is_tie)
+            ties -= is_tie
+    return min(chosen, count)
+
+
+@kernel
+def _cut(values: np.ndarray, count: int, low: np.float32) -> tuple[np.float32, np.float32, int]:
+    """The best are all above a high bound, and so many of those between a low one and that."""
+    high, above = min(highest(values), _LARGEST), 0
+    while above < count:
+        # Zeros are the usual ties, and halving would take a hundred steps to close in on them.
         middle = low * np.float32(0.5) + high * np.float32(0.5)
+        if low < 0 < high:
+            middle = np.float32(0)
+        elif high == 0:
+            middle = -_TINY
+        elif low < 2 * high - 1 and high < 0:
+            middle = max(np.float32(2 * high - 1), -_LARGEST)
         if not low < middle < high:
             break
-        over = 0
-        for entry in range(above):
-            over += pool[entry] > middle
+        over = _count_above(values, middle)
         if over > count:
             low = middle
         else:
-            high, over_high = middle, over
-    chosen, ties = 0, count - over_high
-    for entry in range(above):
-        is_tie = (low < pool[entry]) & (pool[entry] <= high) & (ties > 0)
-        ties -= is_tie
-        places[uint64(chosen)] = places[entry]
-        chosen += is_tie | (pool[entry] > high)
-    return chosen
+            high, above = middle, over
+    if above == count:
+        return high, high, 0
+    return low, high, count - above
+
+
+@kernel
+def highest(values: np.ndarray) -> np.float32:
+    """Or 0, if that is more. Floats above zero order as their bits, which vectorises."""
+    bits, top = values.view(np.int32), np.int32(0)
+    for place in range(len(values)):
+        top = max(top, bits[place])
+    return np.int32(top).view(np.float32)
+
+
+@kernel
+def _count_above(values: np.ndarray, bound: np.float32) -> int:
+    count = ones(_last_exceeding(values, bound))
+    for start in range(0, len(values) - LANES + 1, LANES):
+        count += ones(exceeding(values, start, bound))
+    return count
+
+
+@kernel
+def _last_exceeding(values: np.ndarray, bound: np.float32) -> np.uint64:
+    """`exceeding`, for the values after the last whole `LANES`."""
+    size, bits = len(values), uint64(0)
+    if size >= LANES:
+        bits = exceeding(values, size - LANES, bound) >> uint64(LANES - size % LANES)
+    for place in range(size if size < LANES else 0):
+        bits |= uint64(values[place] > bound) << uint64(place)
+    return bits
 
 
 def best_entries(rows: Rows, count: int, floor: float = 0.0) -> Rows:

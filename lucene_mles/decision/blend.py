@@ -138,7 +138,7 @@ class Blend(FittedMethod):
         return np.hstack([weighed * (1 - shortness), weighed * shortness]), prior, least
 
     def evidence(self, features: np.ndarray, calibration: Calibration) -> np.ndarray:
-        return kernels.log_odds(features, self._coefficients(calibration))
+        return kernels.log_odds(np.ascontiguousarray(features.T), self._coefficients(calibration))
 
     def raw_scores(self, batch: Batch, calibration: Calibration) -> np.ndarray:
         size = self._statistics.categories
@@ -184,11 +184,10 @@ class Blend(FittedMethod):
     def _candidates(self, batch: Batch, shortlist: Shortlist) -> Rows:
         scores = tuple([each for source in self._sources for each in source.channels(batch)])
         size, needs_rule, exceptions = shortlist
-        return Rows(
-            *kernels.candidates(
-                scores, *batch.counts[:3], *self._arrays, size, needs_rule, *exceptions
-            )
+        ends, categories, features = kernels.candidates(
+            scores, *batch.counts[:3], *self._arrays, size, needs_rule, *exceptions
         )
+        return Rows(ends, categories, features.T)
 
     @cached_property
     def _arrays(self) -> tuple[np.ndarray, ...]:

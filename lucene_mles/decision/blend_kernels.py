@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from lucene_mles.core.compiled import fast_kernel, inlined_kernel, kernel, uint64
+from lucene_mles.core.compiled import fast_kernel, kernel, uint64
+from lucene_mles.core.selection import highest
 from lucene_mles.evidence.shortlist import choose, knows_any
 from lucene_mles.evidence.source import Measure
 
-# A candidate's features are the blend's columns, and then these, which describe its text.
+# A candidate's features are the blend's columns, and then these, which describe its text. Kernels
+# hold them as features x candidates, so that each step runs along one row, and is vectorised.
 SHORTNESS, STRANGENESS, NEARNESS = -3, -2, -1
 PRIORS = 3
 
@@ -46,81 +48,68 @@ def candidates(
     ends, categories = choose(
         ranks, has_evidence, size, needs_rule, exception_ends, exceptions, verdicts
     )
-    width = len(recipes) + int(recipes[:, 3].sum())
-    features = np.empty((len(categories), width + PRIORS + 3), np.float32)
+    size, width = len(categories), len(recipes) + int(recipes[:, 3].sum())
+    features = np.empty((width + PRIORS + 3, size), np.float32)
+    for place in range(PRIORS):
+        for entry in range(size):
+            features[width + place, entry] = priors[uint64(categories[entry]), place]
+    own = np.empty((len(scores), 2, size), np.float32)  # Each candidate's score, and the best.
     for text in range(len(ranks)):
-        own, rows = categories[ends[text] : ends[text + 1]], features[ends[text] : ends[text + 1]]
-        column, nearness = 0, np.float32(0)
-        for recipe in range(len(recipes)):
-            source, measure = int(recipes[recipe, 0]), int(recipes[recipe, 1])
-            constant, by_rarity, best = (
-                recipes[recipe, 2],
-                recipes[recipe, 3] > 0,
-                bests[text, source],
-            )
-            nearness = max(nearness, best * roles[source, 1])
-            _measure(
-                scores[source][text], best, measure, constant, by_rarity, own, priors, rows, column
-            )
-            column += 1 + by_rarity
+        first, last, nearness = uint64(ends[text]), uint64(ends[text + 1]), np.float32(0)
+        for source in range(len(scores)):
+            nearness = max(nearness, bests[text, source] * roles[source, 1])
         start, stop = text_ends[text], text_ends[text + 1]
         shortness = max(1 - (stop - start) / SHORT_TEXT, 0)
         strangeness = _strangeness(terms[start:stop], counts[start:stop], rarities)
-        for entry in range(len(own)):
-            for place in range(PRIORS):
-                rows[entry, width + place] = priors[uint64(own[entry]), place]
-            rows[entry, SHORTNESS], rows[entry, STRANGENESS] = shortness, strangeness
-            rows[entry, NEARNESS] = nearness
+        for entry in range(first, last):
+            features[SHORTNESS, entry], features[STRANGENESS, entry] = shortness, strangeness
+            features[NEARNESS, entry] = nearness
+    for source in range(len(scores)):
+        given = scores[source]
+        for text in range(len(ranks)):
+            for entry in range(uint64(ends[text]), uint64(ends[text + 1])):
+                own[source, 0, entry] = given[text, uint64(categories[entry])]
+                own[source, 1, entry] = bests[text, source]
+    column = 0
+    for source, measure, constant, by_rarity in recipes:
+        _measure(own[int(source), 0], own[int(source), 1], int(measure), constant, features[column])
+        for entry in range(size if by_rarity else 0):
+            value, rarity = features[column, entry], features[width, entry]
+            features[column, entry] = value * rarity
+            features[column + 1, entry] = value * (np.float32(1) - rarity)
+        column += 1 + int(by_rarity)
     return ends, categories, features
 
 
 @fast_kernel
 def _rank(scores: tuple[np.ndarray, ...], roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What the shortlist goes by; and texts x sources, the best scores."""
-    ranks, bests = np.zeros_like(scores[0]), np.empty((len(scores[0]), len(scores)), np.int32)
+    ranks, bests = np.zeros_like(scores[0]), np.empty((len(scores[0]), len(scores)), np.float32)
     for source in range(len(scores)):
         own, weight = scores[source], roles[source, 0]
-        bits = own.view(np.int32)  # Floats above zero order as their bits, which vectorises.
         for text in range(len(own)):
-            best = np.int32(0)
             for category in range(own.shape[1]):
                 ranks[text, category] += weight * own[text, category]
-                best = max(best, bits[text, category])
-            bests[text, source] = best
-    return ranks, bests.view(np.float32)
+            bests[text, source] = highest(own[text])
+    return ranks, bests
 
 
-@inlined_kernel
+@kernel
 def _measure(
-    scores: np.ndarray,
-    best: np.float32,
-    measure: int,
-    constant: np.float32,
-    by_rarity: bool,
-    categories: np.ndarray,
-    priors: np.ndarray,
-    features: np.ndarray,
-    column: int,
+    scores: np.ndarray, bests: np.ndarray, measure: int, constant: np.float32, values: np.ndarray
 ) -> None:
-    """One feature of one text's candidates: whole, or as far as each is rare and is common."""
-    for entry in range(len(categories)):
-        category = uint64(categories[entry])
-        value = scores[category]
-        positive = max(value, np.float32(0))
-        if measure == _SATURATED:
-            value = positive / (positive + constant)
-        elif measure == _SHARE:
-            value = positive / (best + constant)
-        elif measure == _SQUARED:
-            value = positive * positive
-        elif measure == _NEARLY_BEST:
-            value = np.exp((value - best) / constant)
-        elif measure != _SCORE:
-            value = best if measure == _BEST else best / (best + constant)
-        if by_rarity:
-            features[entry, uint64(column + 1)] = value * (np.float32(1) - priors[category, 0])
-            value *= priors[category, 0]
-        features[entry, uint64(column)] = value
+    if measure == _NEARLY_BEST:
+        for entry in range(len(values)):
+            values[entry] = np.exp((scores[entry] - bests[entry]) / constant)
+        return
+    for entry in range(len(values)):
+        score, best = scores[entry], bests[entry]
+        positive = score if score > 0 else np.float32(0)
+        above = best if measure >= _BEST else score if measure == _SCORE else positive
+        below = constant + (positive if measure == _SATURATED else best)
+        is_ratio = (measure == _SATURATED) | (measure == _SHARE) | (measure == _BEST_SATURATED)
+        values[entry] = above * (positive if measure == _SQUARED else np.float32(1))
+        values[entry] /= below if is_ratio else np.float32(1)
 
 
 @fast_kernel
@@ -146,18 +135,19 @@ def off_topic(
 @fast_kernel
 def log_odds(features: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
     """`coefficients` has a row for documents and one for short queries; texts between mix them."""
-    totals, mixed = np.empty(len(features), np.float32), coefficients[0].copy()
-    shortness = np.float32(0)
-    for entry in range(len(features)):
-        if features[entry, SHORTNESS] != shortness:
-            shortness = features[entry, SHORTNESS]
-            for column in range(len(mixed)):
-                usual = coefficients[0, column]
-                mixed[column] = usual + shortness * (coefficients[1, column] - usual)
-        total = np.float32(0)
-        for column in range(len(mixed) - 2):
-            total += features[entry, column] * mixed[column]
-        totals[entry] = total - off_topic(
-            features[entry, STRANGENESS], features[entry, NEARNESS], mixed[-2], mixed[-1]
+    long, short = np.zeros((2, features.shape[1]), np.float32)
+    for column in range(coefficients.shape[1] - 2):
+        for_long, for_short = coefficients[0, column], coefficients[1, column]
+        for entry in range(len(long)):
+            long[entry] += features[column, entry] * for_long
+            short[entry] += features[column, entry] * for_short
+    (most, usual), (most_if_short, usual_if_short) = coefficients[0, -2:], coefficients[1, -2:]
+    for entry in range(len(long)):
+        shortness = features[SHORTNESS, entry]
+        long[entry] += shortness * (short[entry] - long[entry]) - off_topic(
+            features[STRANGENESS, entry],
+            features[NEARNESS, entry],
+            most + shortness * (most_if_short - most),
+            usual + shortness * (usual_if_short - usual),
         )
-    return totals
+    return long

@@ -1,6 +1,7 @@
 """A method turns texts into candidates with evidence: the blend, or one source on its own."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from collections.abc import Set as AbstractSet
 from enum import IntEnum
 from functools import cached_property
@@ -65,19 +66,15 @@ class FittedMethod(Method):
         """For each candidate."""
 
     def weigh(self, batch: Batch, shortlist: Shortlist, calibration: Calibration) -> Rows:
-        ends, categories, features = self.candidates(batch, shortlist)
-        return Rows(ends, categories, self.evidence(features, calibration))
+        def weighed(batch: Batch, shortlist: Shortlist) -> Rows:
+            ends, categories, features = self._candidates(batch, shortlist)
+            return Rows(ends, categories, self.evidence(features, calibration))
+
+        return _in_blocks(weighed, batch, shortlist)
 
     def candidates(self, batch: Batch, shortlist: Shortlist) -> Rows:
         """Each text's shortlisted categories, with a row of features for each."""
-        step = DENSE_CELLS // (len(shortlist.needs_rule) + 1) + 1
-        if len(batch.counts.indptr) - 1 <= step:
-            return self._candidates(batch, shortlist)
-        blocks = []
-        for start in range(0, batch.counts.size, step):
-            own = shortlist._replace(exceptions=span(shortlist.exceptions, start, start + step))
-            blocks.append(self._candidates(batch.span(start, start + step), own))
-        return stack(blocks)
+        return _in_blocks(self._candidates, batch, shortlist)
 
     @abstractmethod
     def _candidates(self, batch: Batch, shortlist: Shortlist) -> Rows:
@@ -128,3 +125,16 @@ class TermMethod(Source, FittedMethod):
         has_evidence = knows_any(*counts[:2], is_known)
         ends, categories = choose(scores, has_evidence, size, needs_rule, *exceptions)
         return Rows(ends, categories, gather(scores, ends, categories))
+
+
+def _in_blocks(
+    work: Callable[[Batch, Shortlist], Rows], batch: Batch, shortlist: Shortlist
+) -> Rows:
+    step = DENSE_CELLS // (len(shortlist.needs_rule) + 4 * shortlist.size + 1) + 1
+    if len(batch.counts.indptr) - 1 <= step:
+        return work(batch, shortlist)
+    blocks = []
+    for start in range(0, batch.counts.size, step):
+        own = shortlist._replace(exceptions=span(shortlist.exceptions, start, start + step))
+        blocks.append(work(batch.span(start, start + step), own))
+    return stack(blocks)

@@ -28,12 +28,14 @@ from lucene_mles.evidence.source import (
     Training,
 )
 from lucene_mles.evidence.statistics import inverse_frequencies
-from lucene_mles.lucene.analysis.pieces import PAIR, Pieces, pieces_of, splitter_for
+from lucene_mles.lucene.analysis.pieces import KINDS, PAIR, Pieces, pieces_of, splitter_for
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 LONGEST_TEXTS = 24  # Terms, on average.
+# Pieces take ten times the time and memory of terms, and so many examples leave few words unseen.
+MOST_TERMS_IN_ALL = 2_000_000
 KIND_WEIGHTS = np.array([1, 0.6, 0.6], np.float32)  # Of terms, pairs and triples.
 IDF_POWER = 0.2
 LENGTH = 1.2
@@ -68,7 +70,8 @@ class Phrases(Source):
         """Names decide only where there are no examples. A term vector has no pieces."""
         counts, is_example = training.examples.counts, training.kinds == Kind.EXAMPLE
         rows = np.flatnonzero(is_example if is_example.any() else training.kinds == Kind.NAME)
-        if not 0 < ragged.take(counts, rows).counts.sum() <= LONGEST_TEXTS * len(rows):
+        size = ragged.take(counts, rows).counts.sum()
+        if not 0 < size <= min(LONGEST_TEXTS * len(rows), MOST_TERMS_IN_ALL):
             return None
         fitted = cls._on(training, _pieces_of(training, training.examples.texts))
         return fitted if len(fitted.keys) else None
@@ -154,9 +157,10 @@ class Phrases(Source):
     @classmethod
     def _on(cls, training: Training, pieces: Pieces) -> Self:
         active, size = _active(pieces, training), training.statistics.categories
-        keys, numbers = np.unique(active.keys, return_inverse=True)
-        pairs = np.unique(ragged.row_numbers(active.indptr).astype(np.int64) << 32 | numbers)
-        frequencies = np.bincount(pairs & 0xFFFFFFFF, minlength=len(keys))
+        keys = np.sort(active.keys)
+        keys = keys[np.flatnonzero(np.diff(keys, prepend=~keys[:1]))]
+        _, numbers, _ = _weigh(*active, *_hashed(keys), np.ones(len(keys) + len(KINDS), np.float32))
+        frequencies = np.bincount(numbers, minlength=len(keys))
         idf = inverse_frequencies(frequencies, training.statistics.documents)[:-1].astype(
             np.float32
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lucene_mles.core.compiled import kernel
-from lucene_mles.core.selection import best_places
+from lucene_mles.core.selection import best_places, highest
 
 _OUT = np.float32(-np.inf)
 
@@ -88,9 +88,7 @@ def gather(sums: np.ndarray, ends: np.ndarray, categories: np.ndarray) -> np.nda
     """Candidates x 2: each one's sum, and the greatest of its text's sums."""
     gathered = np.empty((len(categories), 2), np.float32)
     for text in range(len(sums)):
-        best = np.float32(0)
-        for category in range(sums.shape[1]):
-            best = max(best, sums[text, category])
+        best = highest(sums[text])
         for entry in range(ends[text], ends[text + 1]):
             gathered[entry, 0], gathered[entry, 1] = sums[text, categories[entry]], best
     return gathered

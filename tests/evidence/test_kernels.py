@@ -26,9 +26,12 @@ def sparse(rows, columns, density, seed):
     size=st.integers(0, 600),
     count=st.integers(1, 30),
     levels=st.sampled_from([1, 3, 10**6]),
+    shift=st.sampled_from([0, -5, 5, -(10**7)]),
+    scale=st.sampled_from([1, 1e-20, 1e30]),
 )
-def test_the_best_entries_are_those_of_a_stable_sort(seed, size, count, levels):
-    values = np.random.default_rng(seed).integers(-levels, levels + 1, size).astype(np.float32)
+def test_the_best_entries_are_those_of_a_stable_sort(seed, size, count, levels, shift, scale):
+    values = np.random.default_rng(seed).integers(-levels, levels + 1, size) + shift
+    values = np.where(np.arange(size) % 7 == 3, -np.inf, values * scale).astype(np.float32)
     rows = Rows(np.array([0, size]), np.arange(size, dtype=np.int32), values)
     for floor in (0.0, -np.inf):
         expected = [at for at in np.argsort(-values, kind="stable")[:count] if values[at] > floor]

@@ -4,7 +4,7 @@ import re
 import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate, islice, pairwise
 
 import msgspec
@@ -15,7 +15,7 @@ from lucene_mles import jvm
 from lucene_mles.core.documents import Text, text_of, well_formed
 from lucene_mles.errors import JavaError
 from lucene_mles.jvm import JavaObject
-from lucene_mles.lucene.analysis import cleaning, languages
+from lucene_mles.lucene.analysis import acronyms, cleaning, languages
 from lucene_mles.lucene.analysis.chain import Chain, Step, build, step
 from lucene_mles.lucene.analysis.cleaning import Stage
 from lucene_mles.lucene.analysis.config import IndexConfig
@@ -60,6 +60,9 @@ class Analyzer:
             rest = replace(self.chain, char_filters=own)
             lean = tuple(each for each in rest.token_filters if each not in cleaning.BREAK_FILTERS)
             self._rest, self._lean = build(rest), build(replace(rest, token_filters=lean))
+            dotted = acronyms.filters(listed_acronyms(config))
+            simple = tuple(each for each in lean if each not in dotted)
+            self._simple = build(Chain((), Step("whitespace"), simple))
             self._term_lines, self._token_lines = term_lines(), token_lines()
             self._cleaners = _cleaners() if config.clean_text else {}
             self._placed_term_lines = placed_term_lines()
@@ -86,9 +89,7 @@ class Analyzer:
         if self._cleaners:
             for stage in stages:
                 if stage.applies_to(text):
-                    jvm.attach()
-                    cleaner = self._cleaners[stage]
-                    text = self._term_lines(cleaner, " " + well_formed(text))[1:-1]
+                    text = stage.apply(partial(self._filtered, stage), well_formed(text))
         return text
 
     def placer(self, text: str) -> Callable[[int, int], Span]:
@@ -136,6 +137,10 @@ class Analyzer:
         runs = _apart(words, (found.start() for found in re.finditer(cleaning.BREAK, words)))
         return b"".join(map(self._listed, runs))
 
+    def terms_of_simple(self, words: str) -> bytes:
+        """The same in half the time, for short words of small ASCII letters, and no acronym."""
+        return self._listed(words, self._simple)
+
     def from_stock(self, terms: Sequence[str]) -> list[str]:
         """Our spelling of each term from a host's index. Only dots and accents make it differ."""
         odd = [term for term in terms if not (term.isascii() and term.isalnum())]
@@ -158,9 +163,13 @@ class Analyzer:
         if not self._is_warm and len(words) >= WARM_UP_BYTES // 4:
             self._is_warm, sample = True, words[-WARM_UP_BYTES:].decode(errors="ignore")
             pieces = [sample[at : at + 2000] + " " for at in range(0, len(sample), 2000)]
-            threading.Thread(
-                target=lambda: list(map(len, map(self.terms_of_words, pieces)))
-            ).start()
+
+            def analyse() -> None:
+                for piece in pieces:
+                    self.terms_of_words(piece[: len(piece) // 4] + " ")
+                    self.terms_of_simple(" ".join([*re.findall("[a-z]{3,30}", piece), ""]))
+
+            threading.Thread(target=analyse).start()
 
     def tokens(self, text: Text) -> list[Token]:
         """The terms with their places in the text as it was written."""
@@ -190,14 +199,18 @@ class Analyzer:
         positions = list(accumulate(map(int, lines[3::4]), initial=-1))[1:]
         return list(map(Token, lines[:-1:4], starts, ends, positions))
 
+    def _filtered(self, stage: Stage, text: str) -> str:
+        jvm.attach()
+        return self._term_lines(self._cleaners[stage], " " + text)[1:-1]
+
     def _for(self, text: str) -> JavaObject:
         """The filters for broken words would double the cost of all others."""
         return self._rest if cleaning.BREAK in text else self._lean
 
-    def _listed(self, words: str) -> bytes:
+    def _listed(self, words: str, analyzer: JavaObject = None) -> bytes:
         jvm.attach()
         words = "\n" + well_formed(words)  # For the reason in `_lines`; a space would end a word.
-        lines = self._placed_term_lines(self._for(words), words).encode()
+        lines = self._placed_term_lines(analyzer or self._for(words), words).encode()
         arrays = np.frombuffer(words.encode(), np.uint8), np.frombuffer(lines, np.uint8)
         return terms_by_word(*arrays).tobytes()
 

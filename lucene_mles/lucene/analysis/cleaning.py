@@ -7,6 +7,7 @@ test uses too is in the syntax that Java and Python share.
 import re
 import string
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 
@@ -66,10 +67,13 @@ _SIGNS = {
 
 
 class Stage:
-    """The filters change no text in which no trigger is found."""
+    """The filters change no text in which no trigger is found.
 
-    def __init__(self, filters: tuple[Step, ...], triggers: list[str]) -> None:
-        self.filters = filters
+    With a `reach`, they change only what a trigger matches, and look that far before it.
+    """
+
+    def __init__(self, filters: tuple[Step, ...], triggers: list[str], reach: int = 0) -> None:
+        self.filters, self._reach = filters, reach
         self.trigger = re.compile("|".join(triggers), re.ASCII)
         self._each = [re.compile(trigger, re.ASCII) for trigger in triggers]
         self._each_for_ascii = [each for each in self._each if each.pattern.isascii()]
@@ -78,6 +82,19 @@ class Stage:
         if len(text) < 60:
             return bool(self.trigger.search(text))
         return any(pattern.search(text) for pattern in self._patterns(text))
+
+    def apply(self, filtered: Callable[[str], str], text: str) -> str:
+        """`filtered` runs the filters. A call costs as much as a few hundred characters."""
+        if not self._reach or len(self.places(text)) > len(text) // 500:
+            return filtered(text)
+
+        def replacement(found: re.Match[str]) -> str:
+            start = max(found.start() - self._reach, 0)
+            return filtered(found.string[start : found.end()])[found.start() - start :]
+
+        for pattern in self._patterns(text):
+            text = pattern.sub(replacement, text)
+        return text
 
     def places(self, text: str) -> list[int]:
         return sorted(
@@ -105,6 +122,7 @@ HYPHENS = Stage(
         ),
     ),
     [f"{hyphen}{_LINE_END}[^\\0-`]" for hyphen in (r"-(?<=[^\0-@]-)", "\u2010", "\u00ad")],
+    reach=2,
 )
 # The hyphen may be the typesetter's, in infla-tion, or the writer's, in oil-producing. So the parts
 # are terms as well as the whole.

@@ -18,30 +18,34 @@ from lucene_mles.lucene.analysis.word_kernels import PADDING, chunk_at, intern_w
 
 LONGEST = 200  # Bytes. Lucene cuts longer tokens by their place.
 
-_PARTS, _CLOSES, _QUOTES, _LETTERS, _DIGITS = (
-    np.isin(np.arange(256), list(each.encode()))
-    for each in (
-        '-/()[]{}<>*$%!?=^|~@\\"',
-        ".,:;'",  # Between letters or digits, these may join them.
-        "\"'",  # They can be part of a Hebrew word.
-        string.ascii_letters,
-        string.digits,
-    )
+_SIMPLE, _ODD, _NUMBER = range(3)  # Kinds of forms.
+_PARTS, _CLOSES, _QUOTES, _SMALL, _CAPITAL, _DIGIT, _OTHER = (1 << bit for bit in range(7))
+_KINDS = sum(
+    kind * np.isin(np.arange(256), list(each.encode()))
+    for kind, each in {
+        _PARTS: '-/()[]{}<>*$%!?=^|~@\\"',
+        _CLOSES: ".,:;'",  # Between letters or digits, these may join them.
+        _QUOTES: "\"'",  # They can be part of a Hebrew word.
+        _SMALL: string.ascii_lowercase,
+        _CAPITAL: string.ascii_uppercase,
+        _DIGIT: string.digits,
+    }.items()
 )
+_KINDS = np.where(_KINDS, _KINDS, _OTHER).astype(np.uint8)
 # These part words too. Each is E2 80 and one more byte.
 _TYPOGRAPHIC = np.isin(np.arange(256), [each.encode()[2] for each in "\u2013—“”„…"])
 
 
 def plain_rules(analyzer: Analyzer) -> tuple[bool, bool, np.ndarray]:
-    """Whether numbers stay as they are; whether capitals mean nothing; and the sorted beginnings of
-    the words in which they do."""
+    """Whether numbers stay as they are; whether capitals mean nothing; and the beginnings of the
+    words in which they do."""
     steps = analyzer.chain.token_filters
     lines = "\n".join(line for each in steps for file in each.files.values() for line in file)
     keeps_numbers = not re.search(r"(?m)^[0-9][0-9.,]*(\t|$)", lines)
     keeps_numbers &= all(each.name != "morfologik" for each in steps)  # Its list is out of sight.
     listed = [each.lower().encode() for each in listed_acronyms(analyzer.config)]
     heads = {chunk_at(np.frombuffer(each + PADDING, np.uint8), 0, len(each)) for each in listed}
-    return keeps_numbers, Step("lowercase") in steps, np.array(sorted(heads), np.uint64)
+    return keeps_numbers, Step("lowercase") in steps, np.array(list(heads), np.uint64)
 
 
 @kernel
@@ -55,49 +59,42 @@ def find_plain(
     starts: np.ndarray,
     known: int,
     seed: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+) -> tuple[np.ndarray, np.ndarray, int, int, int]:
     """Adds the plain forms of the words from `first` on to the table of `intern_words`.
 
-    Returns what `add_terms` is to do; the new forms that Lucene must be asked about; the terms of
-    the others, listed as `terms_by_word` does; and the table's size.
+    Returns the plan for `add_terms`; the new forms; where the simple ones among those end, and then
+    the odd ones; and the table's size. Simple forms are all small letters of ASCII. Numbers come
+    last, as `terms_by_word` would list their terms.
     """
-    size = starts[known] - starts[first]
-    forms, sizes = (
-        np.full(size + len(PADDING), 32, np.uint8),
-        np.zeros((2, known - first), np.int64),
-    )
+    written = spellings[starts[first] : starts[known]]
+    forms = np.full(len(written) + len(PADDING), 32, np.uint8)
+    _blank_punctuation(written, forms)
+    if ignores_case:
+        _lower(forms, len(written), acronyms)
+    sizes = np.zeros((2, known - first), np.int64)
     for word in range(first, known):
-        start, stop = starts[word] - starts[first], starts[word + 1] - starts[first] - 1
-        sizes[0, word - first] = stop - start
-        for at in range(start, stop):
-            forms[uint64(at)] = spellings[uint64(starts[first] + at)]
-        if stop - start <= LONGEST:
-            _blank_punctuation(forms, start, stop)
-            if ignores_case:
-                _lower(forms, start, stop, acronyms)
+        sizes[0, word - first] = length = starts[word + 1] - starts[word] - 1
+        for at in range(starts[word], starts[word + 1] if length > LONGEST else 0):
+            forms[at - starts[first]] = spellings[at]
     found, ends, total = intern_words(forms, sizes, slots, spellings, starts, known, seed)
     if total < 0:
-        return np.empty((0, 2), np.int32), forms, forms, total
-    turns, length = np.full(total - first, -1, np.int32), starts[total] - starts[first]
-    asked, numbers = np.empty(length, np.uint8), np.empty(2 * length, np.uint8)
-    turn = size = length = 0
-    for is_number in (False, True):
-        for form in found:
-            if form < first or turns[form - first] >= 0:
-                continue
-            start, stop = starts[form], starts[form + 1]
-            if is_number:
-                numbers[length : length + stop - start] = spellings[start:stop]
-                length += stop - start + 2
-                numbers[length - 2], numbers[length - 1] = END, 32
-            elif keeps_numbers and _is_number(spellings, start, stop - 1):
-                continue
-            else:
-                for at in range(start, stop):
-                    asked[uint64(size)] = spellings[uint64(at)]
-                    size += 1
-            turns[form - first], turn = turn, turn + 1
-    return _plan(turns, found, ends[:, 1], first), asked[:size], numbers[:length], total
+        return np.empty((0, 2), np.int32), forms, 0, 0, total
+    kinds, turns = np.full(total - first, -1, np.int8), np.full(total - first, -1, np.int32)
+    for form in found:
+        if form >= first:
+            kinds[form - first] = _kind(spellings, starts[form], starts[form + 1] - 1, acronyms)
+    listed, bounds = np.empty(2 * (starts[total] - starts[first]), np.uint8), np.empty(3, np.int64)
+    turn = size = 0
+    for kind in (_SIMPLE, _ODD, _NUMBER):
+        for form in range(first, total):
+            if min(kinds[form - first], _ODD + keeps_numbers) == kind:
+                turns[form - first], turn = turn, turn + 1
+                for at in range(starts[form], starts[form + 1]):
+                    listed[uint64(size)], size = spellings[uint64(at)], size + 1
+                if kind == _NUMBER:
+                    listed[size], listed[size + 1], size = END, 32, size + 2
+        bounds[kind] = size
+    return _plan(turns, found, ends[:, 1], first), listed[:size], bounds[0], bounds[1], total
 
 
 @kernel
@@ -117,43 +114,53 @@ def _plan(turns: np.ndarray, forms: np.ndarray, ends: np.ndarray, first: int) ->
     return plan[:size]
 
 
-@inlined_kernel
-def _blank_punctuation(word: np.ndarray, start: int, stop: int) -> None:
+@kernel
+def _blank_punctuation(words: np.ndarray, forms: np.ndarray) -> None:
     """Not before a character beyond ASCII, which may be a mark that joins what is before it."""
-    for at in range(stop - 1, start - 1, -1):
-        byte, after = word[uint64(at)], word[uint64(at + 1)]
-        if (_PARTS[byte] and after < 128) or (_CLOSES[byte] and after == 32):
-            if not (_QUOTES[byte] and at > start and word[at - 1] > 127):
-                word[at] = 32
-        elif byte == 0xE2 and after == 0x80 and _TYPOGRAPHIC[word[at + 2]] and word[at + 3] < 128:
-            word[at] = word[at + 1] = word[at + 2] = 32
+    after = 32
+    for at in range(len(words) - 1, -1, -1):
+        byte, before = words[uint64(at)], words[at - 1]  # The last is a space.
+        kind = _KINDS[byte]
+        is_blank = (kind & _PARTS != 0) & (after < 128) | (kind & _CLOSES != 0) & (after == 32)
+        is_blank &= (kind & _QUOTES == 0) | (before < 128)
+        if byte == 0xE2 and after == 0x80 and _TYPOGRAPHIC[words[at + 2]] and forms[at + 3] < 128:
+            forms[at + 1], forms[at + 2], is_blank = 32, 32, True
+        forms[uint64(at)] = after = 32 if is_blank else byte
 
 
-@inlined_kernel
-def _lower(word: np.ndarray, start: int, stop: int, acronyms: np.ndarray) -> None:
-    """Each part that is all letters of ASCII, and no acronym."""
-    begin, is_letters = start, True
-    for at in range(start, stop + 1):
-        if word[uint64(at)] != 32:
-            is_letters &= _LETTERS[word[uint64(at)]]
+@kernel
+def _lower(forms: np.ndarray, size: int, acronyms: np.ndarray) -> None:
+    """Each that is all letters of ASCII, and no acronym."""
+    start, kinds = 0, 0
+    for stop in range(size):
+        if forms[uint64(stop)] != 32:
+            kinds |= _KINDS[forms[uint64(stop)]]
             continue
-        if is_letters and at > begin:
-            # As a chunk, a small letter is the capital of the same name.
-            head = chunk_at(word, begin, at - begin) & uint64(0xDFDFDFDFDFDFDFDF)
-            place = np.searchsorted(acronyms, head)
-            if place == len(acronyms) or acronyms[place] != head:
-                for letter in range(begin, at):
-                    word[uint64(letter)] |= 32
-        begin, is_letters = at + 1, True
+        if kinds | _SMALL == _CAPITAL | _SMALL and not _is_listed(forms, start, stop, acronyms):
+            for at in range(start, stop):
+                forms[uint64(at)] |= 32
+        start, kinds = stop + 1, 0
 
 
 @inlined_kernel
-def _is_number(word: np.ndarray, start: int, stop: int) -> bool:
-    """Digits, with single dots or commas between them."""
-    was_digit = False
+def _is_listed(letters: np.ndarray, start: int, stop: int, acronyms: np.ndarray) -> bool:
+    head = chunk_at(letters, start, stop - start) & uint64(0xDFDFDFDFDFDFDFDF)  # Either case.
+    is_listed = False
+    for place in range(len(acronyms)):
+        is_listed |= acronyms[place] == head
+    return is_listed
+
+
+@inlined_kernel
+def _kind(forms: np.ndarray, start: int, stop: int, acronyms: np.ndarray) -> int:
+    """A number is digits, with single dots or commas between them."""
+    kinds, was_digit, is_number = 0, False, stop - start <= LONGEST
     for at in range(start, stop):
-        byte = word[uint64(at)]
-        if not (_DIGITS[byte] or (was_digit and byte in (44, 46))):
-            return False
-        was_digit = _DIGITS[byte]
-    return was_digit and stop - start <= LONGEST
+        byte = forms[uint64(at)]
+        is_digit = _KINDS[byte] == _DIGIT
+        is_number &= is_digit | was_digit & ((byte == 44) | (byte == 46))
+        kinds, was_digit = kinds | _KINDS[byte], is_digit
+    is_simple = (
+        (kinds == _SMALL) & (stop - start <= LONGEST) & ~_is_listed(forms, start, stop, acronyms)
+    )
+    return _SIMPLE if is_simple else _ODD + (is_number & was_digit)

@@ -10,8 +10,9 @@ LONGEST_TITLE = 400  # Bytes. A longer first line is a paragraph.
 SPACES = 32, 9, 10, 13
 
 _KEY = 12  # Bytes of a word that its slot holds.
-_BLOCK = 1024  # Bytes whose words are found, then hashed, then looked up.
+_BLOCK = 2048  # Bytes whose words are found, then hashed, then looked up.
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+_NUMBER = np.uint64(0xFFFFFFFF)
 _BLANKS = np.uint64(0x2020202020202020)
 _HEADS = np.array([256 ** min(length, 8) - 1 for length in range(_KEY + 1)], np.uint64)
 _TAILS = np.array([256 ** max(length - 8, 0) - 1 for length in range(_KEY + 1)], np.uint64)
@@ -60,7 +61,7 @@ def intern_words(
     numbers; for each text the ends of its title and of itself among them; and the new number
     of known words, which is negative if the table has run out of room.
 
-    It works in three short loops, as one long one would stall on every word's unknown length.
+    It works in short loops, as one long one would stall on every word's unknown length.
     """
     ends, size = np.empty(2 * sizes.shape[1] + 1, np.int64), 0
     for text in range(sizes.shape[1]):  # In bytes, until the words before each are counted.
@@ -68,70 +69,115 @@ def intern_words(
         ends[2 * text] = _title_end(data, size, stop) if title < 0 else size + title
         ends[2 * text + 1], size = stop, stop + 1
     ends[-1] = len(data)
-    words, last_slot = np.empty(size // 2 + 1, np.int32), uint64(len(slots) - 1)
-    edges, keys = np.empty(_BLOCK + 2, np.int64), np.empty((_BLOCK // 2 + 1, 3), np.uint64)
+    words, most = np.empty(size // 2 + 1, np.int32), min(size, _BLOCK) // 2 + 33
+    edges, keys = np.empty(2 * most, np.int64), np.empty((most, 4), np.uint64)
     count = found = ended = 0
-    was_space = uint64(1)
     for block in range(0, size, _BLOCK):
-        for at in range(block, min(block + _BLOCK, size), 64):
-            spaces = matches(data, at, SPACES)
-            changes, was_space = spaces ^ (spaces << uint64(1) | was_space), spaces >> uint64(63)
-            while changes:
-                edges[uint64(found)] = at + int64(trailing_zeros(changes))
-                changes &= changes - uint64(1)
-                found += 1
-        for each in range(found // 2):
-            at = edges[uint64(2 * each)]
-            length = edges[uint64(2 * each + 1)] - at
-            head = chunk_at(data, at, length)
-            tail = (load8(data, at + 8) ^ _BLANKS) & _TAILS[uint64(min(length, _KEY))]
-            mixed = (head ^ uint64(seed)) * _MIX
-            mixed = (mixed ^ (mixed >> uint64(29)) ^ tail) * _MIX
-            if length > _KEY:
-                for offset in range(_KEY, length, 8):
-                    chunk = chunk_at(data, at + offset, length - offset)
-                    mixed = (mixed ^ (mixed >> uint64(29)) ^ chunk) * _MIX
-            slot = (mixed >> uint64(32)) & last_slot
-            prefetch(slots, int64(slot) * 2)
-            keys[each, 0], keys[each, 1], keys[each, 2] = head, tail, slot
-        for each in range(found // 2):
-            head, tail, slot = keys[each, 0], keys[each, 1], keys[each, 2]
-            at = edges[uint64(2 * each)]
-            length = edges[uint64(2 * each + 1)] - at
-            while at >= ends[uint64(ended)]:
-                ends[ended] = count
-                ended += 1
-            while True:
-                entry = slots[slot, 1]
-                word = int64(entry & uint64(0xFFFFFFFF)) - 1
-                if (slots[slot, 0] ^ head) | ((entry >> uint64(32)) ^ tail) == 0:
-                    if length < _KEY:
-                        break
-                    start, offset = starts[word], _KEY
-                    if starts[word + 1] - start == length + 1:
-                        while offset < length and data[at + offset] == spellings[start + offset]:
-                            offset += 1
-                        if offset == length:
-                            break
-                elif entry == 0:
-                    word, start = known, starts[known]
-                    if known + 2 > len(starts) or start + length + 9 > len(spellings):
-                        return words, ends[:-1].reshape(-1, 2), -known - 1
-                    for offset in range(length):
-                        spellings[start + offset] = data[at + offset]
-                    spellings[start + length] = 32
-                    known += 1
-                    starts[known] = start + length + 1
-                    slots[slot, 0], slots[slot, 1] = head, tail << uint64(32) | uint64(known)
-                    break
-                slot = (slot + uint64(1)) & last_slot
-            words[uint64(count)] = word
-            count += 1
-        if found % 2:  # A word goes on into the next block.
-            edges[0] = edges[found - 1]
-        found %= 2
+        found = _find_edges(data, block, min(block + _BLOCK, size), edges, found)
+        whole = found // 2
+        _hash(data, edges, whole, slots, seed, keys)
+        known = _look_up(data, edges, whole, keys, slots, spellings, starts, known, words[count:])
+        if known < 0:
+            break
+        place = 0
+        while whole and ends[ended] <= edges[2 * whole - 2]:
+            while edges[uint64(2 * place)] < ends[ended]:
+                place += 1
+            ends[ended], ended = count + place, ended + 1
+        edges[0] = edges[2 * whole]  # A word may go on into the next block.
+        count, found = count + whole, found % 2
     ends[ended:] = count
     return words[:count], ends[:-1].reshape(-1, 2), known
+
+
+@kernel
+def _find_edges(data: np.ndarray, start: int, stop: int, edges: np.ndarray, found: int) -> int:
+    """Adds the places where words begin and end to the `found` that `edges` has."""
+    was_space = uint64(found == 0)
+    for at in range(start, stop, 64):
+        spaces = matches(data, at, SPACES)
+        changes, was_space = spaces ^ (spaces << uint64(1) | was_space), spaces >> uint64(63)
+        while changes:
+            edges[uint64(found)] = at + int64(trailing_zeros(changes))
+            changes &= changes - uint64(1)
+            found += 1
+    return found
+
+
+@kernel
+def _hash(
+    data: np.ndarray, edges: np.ndarray, count: int, slots: np.ndarray, seed: int, keys: np.ndarray
+) -> None:
+    """Each word's key is its first eight bytes, its next four, and its slot."""
+    for each in range(count):
+        at = edges[uint64(2 * each)]
+        length = edges[uint64(2 * each + 1)] - at
+        head = chunk_at(data, at, length)
+        tail = (load8(data, at + 8) ^ _BLANKS) & _TAILS[uint64(min(length, _KEY))]
+        mixed = (head ^ uint64(seed)) * _MIX
+        mixed = (mixed ^ (mixed >> uint64(29)) ^ tail) * _MIX
+        if length > _KEY:
+            for offset in range(_KEY, length, 8):
+                chunk = chunk_at(data, at + offset, length - offset)
+                mixed = (mixed ^ (mixed >> uint64(29)) ^ chunk) * _MIX
+        slot = (mixed >> uint64(32)) & uint64(len(slots) - 1)
+        prefetch(slots, int64(slot) * 2)
+        keys[each, 0], keys[each, 1], keys[each, 2] = head, tail, slot
+
+
+@kernel
+def _look_up(
+    data: np.ndarray,
+    edges: np.ndarray,
+    count: int,
+    keys: np.ndarray,
+    slots: np.ndarray,
+    spellings: np.ndarray,
+    starts: np.ndarray,
+    known: int,
+    words: np.ndarray,
+) -> int:
+    """Most words are short and lie in their own slot. The last column of `keys` lists the rest."""
+    missed = uint64(0)
+    for each in range(count):
+        head, tail, slot = keys[each, 0], keys[each, 1], keys[each, 2]
+        entry = slots[slot, 1]
+        words[each], keys[missed, 3] = int64(entry & _NUMBER) - 1, each
+        differs = (slots[slot, 0] ^ head) | ((entry >> uint64(32)) ^ tail)
+        missed += uint64(differs | tail >> uint64(24) != 0)
+    for each in keys[:missed, 3]:
+        head, tail, slot = keys[each, 0], keys[each, 1], keys[each, 2]
+        at = edges[2 * int64(each)]
+        length = edges[2 * int64(each) + 1] - at
+        while True:
+            entry = slots[slot, 1]
+            word = int64(entry & _NUMBER) - 1
+            if (slots[slot, 0] ^ head) | ((entry >> uint64(32)) ^ tail) == 0:
+                if length < _KEY:
+                    break
+                start, offset = starts[word], _KEY
+                if starts[word + 1] - start == length + 1:
+                    while offset < length and (
+                        chunk_at(data, at + offset, length - offset)
+                        == chunk_at(spellings, start + offset, length - offset)
+                    ):
+                        offset += 8
+                    if offset >= length:
+                        break
+            elif entry == 0:
+                word, start = known, starts[known]
+                if known + 2 > len(starts) or start + length + 9 > len(spellings):
+                    return -known - 1
+                for offset in range(length):
+                    spellings[uint64(start + offset)] = data[uint64(at + offset)]
+                spellings[start + length] = 32
+                known += 1
+                starts[known] = start + length + 1
+                slots[slot, 0], slots[slot, 1] = head, tail << uint64(32) | uint64(known)
+                break
+            slot = (slot + uint64(1)) & uint64(len(slots) - 1)
+        words[each] = word
+    return known
 
 
 @kernel

@@ -120,9 +120,14 @@ class WordTable:
 
     def _analyse(self, first: int) -> None:
         """Find the terms of the words from number `first` on."""
-        plan, asked, others = self._words.add(find_plain, first, *self._plain_rules)
-        told = self._analyzer.terms_of_words(asked.tobytes().decode()) if len(asked) else b""
-        numbers, known = self._terms.numbers(told + others.tobytes()) - 1, self._words.size
+        plan, forms, simple, odd = self._words.add(find_plain, first, *self._plain_rules)
+        listed, analyzer = forms.tobytes(), self._analyzer
+        told = (
+            analyzer.terms_of_simple(listed[:simple].decode()) if simple else b"",
+            analyzer.terms_of_words(listed[simple:odd].decode()) if odd > simple else b"",
+            listed[odd:],
+        )
+        numbers, known = self._terms.numbers(b"".join(told)) - 1, self._words.size
         self._term_starts = _with_room(self._term_starts, known + 1)
         self._tally = _with_room(self._tally, self._terms.size)
         while lacking := add_terms(

@@ -189,11 +189,11 @@ def test_a_word_has_lucenes_terms_though_only_its_plain_form_is_asked_about(conf
 
 def test_lucene_is_asked_once_about_all_spellings_of_a_word(monkeypatch):
     table, asked = new_table(), []
-    ask = Analyzer.terms_of_words
-    monkeypatch.setattr(Analyzer, "terms_of_words", lambda a, w: asked.append(w) or ask(a, w))
+    ask = Analyzer._listed
+    monkeypatch.setattr(Analyzer, "_listed", lambda a, w, *r: asked.append(w) or ask(a, w, *r))
     table.count(['Oil, OIL (oil) "WHO"'])
     table.count(["Oil! WHO? oil-Oil 1,250.5"])
-    assert asked == ["oil WHO "]
+    assert asked == ["oil ", "WHO "]
 
 
 @given(st.lists(st.text("ab\0", min_size=1, max_size=30) | st.just("a" * 2500), max_size=200))
@@ -210,3 +210,9 @@ def test_any_term_keeps_its_number_and_its_spelling(terms, known):
     table = WordTable(analyzer_for(IndexConfig()), TermDictionary(distinct[:known]), Words.empty())
     assert table.number(terms).tolist() == list(map(distinct.index, terms))
     assert table.new_terms() == distinct[known:]
+
+
+@given(st.lists(st.sampled_from([*"aBé𠮷1 -\u2010\u00ad\n\r", "ab-\n", "-\ncd"]), max_size=20))
+def test_hyphens_in_a_long_text_are_mended_one_by_one_as_they_would_be_together(pieces):
+    analyzer, text, rest = analyzer_for(IndexConfig()), "".join(pieces), " 1" * 6000
+    assert analyzer.cleaned(text + rest, [HYPHENS]) == analyzer.cleaned(text, [HYPHENS]) + rest
