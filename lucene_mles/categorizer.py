@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -56,6 +57,7 @@ from lucene_mles.model.inputs import (
 )
 from lucene_mles.model.log import Entry
 from lucene_mles.model.lucene_engine import LuceneKnn
+from lucene_mles.model.pending import Pending
 from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.results import Hits, Results
 from lucene_mles.readers.corpus import read_corpus
@@ -416,13 +418,13 @@ class Categorizer:
         one_of(no_label, NO_LABEL_MEANINGS[:2], "meaning of no label")
         lessons = []
 
-        def change(model: Commit) -> Commit:
-            given = documents_of(documents, model)
-            after, lesson = teaching.learn(self._predictor_of(model), given, no_label, progress)
+        def change(old: Pending, _: object) -> Pending:
+            before, given = self._predictor_of(old.commit), documents_of(documents, old.commit)
+            after, lesson = teaching.learn(before, given, no_label, progress)
             lessons.append(lesson)
-            return after.commit
+            return replace(old, commit=after.commit, predictor=after)
 
-        self._store.edit(change, log.LEARN)
+        self._store.amend(change, log.LEARN)
         return lessons[0]
 
     def unlearn(self, ids: Iterable[str]) -> None:

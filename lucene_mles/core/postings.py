@@ -27,7 +27,7 @@ class Postings(NamedTuple):
     @classmethod
     def invert(cls, vectors: Rows, terms: int) -> "Postings":
         """From one row of (term, weight) per column."""
-        lengths = np.bincount(vectors.indices, minlength=terms)
+        lengths = ragged.occurrences(vectors.indices, terms)
         is_dense = lengths > max(vectors.size // DENSE_SHARE, FEWEST_DENSE)
         dense_rows = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
         indptr = np.zeros(terms + 1, np.int64)
@@ -39,20 +39,15 @@ class Postings(NamedTuple):
             dense_rows,
             np.zeros((is_dense.sum(), vectors.size), np.float32),
         )
-        _fill(vectors.indptr, vectors.indices, vectors.values.astype(np.float32), *postings)
+        _fill(vectors.indptr, vectors.indices, np.asarray(vectors.values, np.float32), *postings)
         return postings
 
-    def patched(self, old: Rows, new: Rows, terms: int) -> "Postings":
-        """The postings of `new` from these of `old`: a copy, where inverting would scatter."""
-        changed = ragged.changed_rows(ragged.padded(old, new.size), new)
-        is_changed = np.zeros(new.size, np.bool_)
+    def patched(self, changed: np.ndarray, vectors: Rows, size: int, terms: int) -> "Postings":
+        """With the columns `changed` made of `vectors`: a copy, where inverting would scatter."""
+        is_changed, added = np.zeros(size, np.bool_), vectors.transposed(terms)
         is_changed[changed] = True
-        added, more_terms = (
-            ragged.take(new, changed).transposed(terms),
-            terms - len(self.dense_rows),
-        )
-        dense_rows = np.pad(self.dense_rows, (0, more_terms), constant_values=-1)
-        dense = np.pad(self.dense, ((0, 0), (0, new.size - old.size)))
+        dense_rows = np.pad(self.dense_rows, (0, terms - len(self.dense_rows)), constant_values=-1)
+        dense = np.pad(self.dense, ((0, 0), (0, size - self.dense.shape[1])))
         dense[:, changed] = 0
         sparse = ragged.padded(Rows(*self[:3]), terms)
         added = added._replace(indices=changed[added.indices])

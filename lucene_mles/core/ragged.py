@@ -1,10 +1,15 @@
 """Rows of unequal length in flat arrays: SciPy's CSR layout, without its cost per object."""
 
+import weakref
+from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from operator import call, is_
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
+
+from lucene_mles.core.compiled import kernel, uint64
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -145,15 +150,47 @@ def changed_items(old: list[str], new: list[str]) -> np.ndarray:
 
 
 def changed_rows(old: Rows, new: Rows) -> np.ndarray:
-    """The numbers of the rows that differ, of equally many."""
-    changed = np.diff(old.indptr) != np.diff(new.indptr)
-    if old.indices is not new.indices or old.values is not new.values:
-        # Between rows that changed length, the entries of the two line up.
-        edges = [-1, *np.flatnonzero(changed).tolist(), old.size]
-        for before, stop in pairwise(edges):
-            ours, theirs = span(old, before + 1, stop), span(new, before + 1, stop)
-            differing = np.flatnonzero(
-                (ours.indices != theirs.indices) | (ours.values != theirs.values)
-            )
-            changed[before + np.searchsorted(ours.indptr, differing, "right")] = True
-    return np.flatnonzero(changed)
+    """The numbers of the rows that differ, of equally many. No array may ever change."""
+    if old.indices is new.indices and old.values is new.values:
+        return np.flatnonzero(np.diff(old.indptr) != np.diff(new.indptr))
+    arrays = *old[1:], *new[1:]
+    for references, ends, found in _compared.copy():
+        is_same = all(map(is_, map(call, references), arrays))
+        if is_same and all(map(np.array_equal, ends, (old.indptr, new.indptr))):
+            return found
+    found = np.flatnonzero(_differ(*old, *new))
+    _compared.append((tuple(map(weakref.ref, arrays)), (old.indptr, new.indptr), found))
+    return found
+
+
+# Each edit asks about its large matrices three times: to answer, for records, and for postings.
+_compared: deque[tuple[tuple[Any, ...], tuple[np.ndarray, ...], np.ndarray]] = deque(maxlen=16)
+
+
+@kernel
+def _differ(
+    ends: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray,
+    other_ends: np.ndarray,
+    other_indices: np.ndarray,
+    other_values: np.ndarray,
+) -> np.ndarray:
+    found = np.empty(len(ends) - 1, np.bool_)
+    for row in range(len(found)):
+        at, other, length = uint64(ends[row]), uint64(other_ends[row]), ends[row + 1] - ends[row]
+        differs = length != other_ends[row + 1] - other_ends[row]
+        for entry in range(uint64(0 if differs else length)):
+            differs |= indices[at + entry] != other_indices[other + entry]
+            differs |= values[at + entry] != other_values[other + entry]
+        found[row] = differs
+    return found
+
+
+@kernel
+def occurrences(indices: np.ndarray, size: int) -> np.ndarray:
+    """Of each index below `size`. NumPy's `bincount` would first copy them to 64 bits."""
+    found = np.zeros(size, np.int64)
+    for index in indices:
+        found[uint64(index)] += 1
+    return found

@@ -13,8 +13,8 @@ from typing import Self
 import numpy as np
 
 from lucene_mles.core import ragged
+from lucene_mles.core.inverted import Inverted
 from lucene_mles.core.packing import unpack
-from lucene_mles.core.postings import Postings
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.records import Bodies, Record, require_indices, require_rows
 from lucene_mles.evidence.source import (
@@ -112,11 +112,11 @@ class Corrections(Source):
         return Weighting(self.statistics.idf**IDF_POWER * known, known)
 
     @cached_property
-    def _postings(self) -> Postings:
+    def _postings(self) -> Inverted:
         size, terms = self.statistics.categories, self.statistics.terms
         vectors = self._weighting(ragged.take(self._training.examples.counts, self.slots))
         weights = self.steps.to_csr(size).T.tocsr() @ vectors.to_csr(terms)
-        return Postings.invert(Rows.from_csr(weights), terms)
+        return Inverted.of(Rows.from_csr(weights), terms)
 
 
 def _term_sets(counts: TermCounts) -> list[frozenset[int]]:

@@ -69,11 +69,14 @@ class Knn(RelativeMethod):
     def take_over(self, old: Self, is_edit: bool) -> None:
         if "postings" in vars(old).keys() - vars(self).keys():
             rows = old.matrix(), self.matrix()
-            patched = old.postings.patched(*rows, self.statistics.terms) if is_edit else None
-            self.postings, _ = patched or self.postings, self._scales
+            edited = is_edit and old.postings.edited(*rows, self.statistics.terms)
+            self.postings, _ = edited or self.postings, self._scales
 
     def _cosines(self, counts: TermCounts, size: int) -> np.ndarray:
-        return _cosines(*counts, *self._weighting.arrays, size, *self._scales, *self.postings)
+        idf, inverse_lengths = self._scales
+        sums = self.postings.apply(_products, *counts, *self._weighting.arrays, size, idf)
+        sums *= inverse_lengths
+        return sums
 
     def _shares(self, query: Rows, category: int) -> Contributions:
         idf, inverse_lengths = self._scales
@@ -113,7 +116,7 @@ def _lengths(
 
 
 @kernel
-def _cosines(
+def _products(
     indptr: np.ndarray,
     terms: np.ndarray,
     counts: np.ndarray,
@@ -122,15 +125,10 @@ def _cosines(
     shape: np.ndarray,
     size: int,
     idf: np.ndarray,
-    inverse_lengths: np.ndarray,
     *postings: np.ndarray,
 ) -> np.ndarray:
     values = weigh(indptr, terms, counts, titled, signed_idf, shape)
     indptr, terms, values = keep_best(indptr, terms, values, size, 0.0)
     for entry in range(len(terms)):
         values[entry] *= idf[uint64(terms[entry])]
-    sums = multiply(indptr, terms, values, *postings)
-    for text in range(len(sums)):
-        for category in range(sums.shape[1]):
-            sums[text, category] *= inverse_lengths[category]
-    return sums
+    return multiply(indptr, terms, values, *postings)

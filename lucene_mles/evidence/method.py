@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from lucene_mles.core.postings import Postings
+from lucene_mles.core.inverted import Inverted
 from lucene_mles.core.ragged import Rows, span, stack
 from lucene_mles.evidence.shortlist import Shortlist, choose, gather, knows_any
 from lucene_mles.evidence.source import Batch, Contributions, Source
@@ -93,8 +93,8 @@ class TermMethod(Source, FittedMethod):
         """Categories x terms."""
 
     @cached_property
-    def postings(self) -> Postings:
-        return Postings.invert(self.matrix(), self.statistics.terms)
+    def postings(self) -> Inverted:
+        return Inverted.of(self.matrix(), self.statistics.terms)
 
     def scores(self, batch: Batch) -> np.ndarray:
         return self.postings.multiply(self.query(batch.counts))

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lucene_mles.core.compiled import kernel, uint64
 from lucene_mles.core.ragged import Rows, take
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary
@@ -39,8 +40,7 @@ class Statistics:
             meta_documents = sum_examples(
                 counts, labels.transposed(meta_documents), len(dictionary)
             )
-        frequencies = np.bincount(counts.terms, minlength=len(dictionary))
-        totals = np.bincount(counts.terms, counts.counts, minlength=len(dictionary))
+        frequencies, totals = _tallies(counts.terms, counts.counts, len(dictionary))
         sizes = np.bincount(labels.indices, minlength=meta_documents.size)
         return cls(config, dictionary, documents, frequencies, totals, sizes, meta_documents)
 
@@ -66,6 +66,15 @@ class Statistics:
         """The amounts that are not 0, under their terms' spellings."""
         names, pairs = self.dictionary.terms, zip(terms.tolist(), amounts.tolist(), strict=True)
         return {names[term]: amount for term, amount in pairs if amount}
+
+
+@kernel
+def _tallies(terms: np.ndarray, counts: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    frequencies, totals = np.zeros(size, np.int64), np.zeros(size)
+    for entry in range(len(terms)):
+        frequencies[uint64(terms[entry])] += 1
+        totals[uint64(terms[entry])] += counts[entry]
+    return frequencies, totals
 
 
 def inverse_frequencies(frequencies: np.ndarray, documents: int) -> np.ndarray:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from lucene_mles.core.compiled import fast_kernel, kernel, uint64
-from lucene_mles.core.postings import Postings, multiply
+from lucene_mles.core.inverted import Inverted
+from lucene_mles.core.postings import multiply
 from lucene_mles.core.ragged import Rows
 from lucene_mles.lucene.analysis.terms import TermCounts
 
@@ -36,9 +37,9 @@ class Weighting:
     def __call__(self, counts: TermCounts) -> Rows:
         return Rows(counts.indptr, counts.terms, weigh(*counts, *self.arrays))
 
-    def times(self, counts: TermCounts, postings: Postings) -> np.ndarray:
+    def times(self, counts: TermCounts, postings: Inverted) -> np.ndarray:
         """For one text, a call from Python for each step would take longer than their work."""
-        return _product(*counts, *self.arrays, *postings)
+        return postings.apply(_product, *counts, *self.arrays)
 
 
 @kernel

@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 
+from lucene_mles.core import ragged
 from lucene_mles.core.compiled import kernel, uint64
 from lucene_mles.lucene.analysis.terms import TermCounts, TermDictionary
 
@@ -25,6 +26,27 @@ def originals(counts: TermCounts, dictionary: TermDictionary | None = None) -> n
         _confirm(counts.indptr, counts.terms, firsts[groups], found, len(terms))
     while (found[found] != found).any():
         found = found[found]
+    return found
+
+
+def latest_originals(counts: TermCounts, start: int) -> np.ndarray:
+    """`originals` of the texts from `start` on, without comparing the others with each other."""
+    is_used = np.zeros(counts.terms.max(initial=0) + 1, np.bool_)
+    is_used[counts.terms[counts.indptr[start] :]] = True
+    near = np.flatnonzero(_are_within(counts.indptr, counts.terms, is_used))
+    return near[originals(ragged.take(counts, near))[near >= start]]
+
+
+@kernel
+def _are_within(indptr: np.ndarray, terms: np.ndarray, is_used: np.ndarray) -> np.ndarray:
+    """Whether enough of each text's terms are used for it to be a copy."""
+    found = np.empty(len(indptr) - 1, np.bool_)
+    for text in range(len(found)):
+        entry, stop = indptr[text], indptr[text + 1]
+        spare = (1 - LEAST_OVERLAP) * (stop - entry) + 1
+        while entry < stop and spare > 0:
+            spare, entry = spare - (not is_used[uint64(terms[entry])]), entry + 1
+        found[text] = spare > 0
     return found
 
 

@@ -11,6 +11,7 @@ from lucene_mles.model.commit import Commit
 from lucene_mles.model.differences import beginning, difference
 from lucene_mles.model.plain import PlainModel
 from lucene_mles.model.postings import changed_documents
+from lucene_mles.model.predictor import Predictor
 from lucene_mles.model.records import changed_records
 
 
@@ -24,6 +25,7 @@ class Pending:
     origin: str = ""
     erased: frozenset[str] = frozenset()
     erased_versions: frozenset[str] = frozenset()
+    predictor: Predictor | None = None  # One that the edits needed, of this commit or on its way.
 
     @property
     def signature(self) -> str:

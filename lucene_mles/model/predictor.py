@@ -1,9 +1,10 @@
 """The one answering path: texts -> counts -> rules -> method -> links -> thresholds -> hits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
+from operator import call
 
 import msgspec
 import numpy as np
@@ -175,10 +176,13 @@ class Predictor:
             self.counter = old.counter
             if same_rules and after.categories == before.categories:
                 self.matcher = old.matcher
-        _ = self.counter.count([""]), self._needs_rule, after.taxonomy.names
-        pairs = [(each, before.sources.get(name, each)) for name, each in after.sources.items()]
-        pairs, is_edit = [pair for pair in pairs if pair[0] is not pair[1]], after.fit is before.fit
-        list(in_parallel(lambda pair: pair[0].take_over(pair[1], is_edit), pairs))
+        self.counter.share_tables(old.counter)
+        _ = self._needs_rule, after.taxonomy.names
+        tasks: list[Callable[[], object]] = [partial(self.counter.count, [""])]
+        for name, source in after.sources.items():
+            if (was := before.sources.get(name, source)) is not source:
+                tasks.append(partial(source.take_over, was, after.fit is before.fit))
+        list(in_parallel(call, tasks))
 
     @cached_property
     def counter(self) -> TermCounter:

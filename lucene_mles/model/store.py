@@ -173,7 +173,7 @@ class Store:
             return
         entry = pending.prepare(writer, (base.commit, base.reader))
         predictor = Predictor(pending.commit, entry.version)
-        predictor.take_over(base.predictor)
+        predictor.take_over(pending.predictor or base.predictor)
         with self._swap_lock:
             writer.commit(pending.erased_versions)
             self.committed = entry

@@ -15,7 +15,7 @@ from lucene_mles.errors import InputError
 from lucene_mles.evidence.shortlist import Shortlist
 from lucene_mles.model import correcting, editing, training
 from lucene_mles.model.commit import Changes, Commit, HeldOutEvidence
-from lucene_mles.model.copies import originals
+from lucene_mles.model.copies import latest_originals
 from lucene_mles.model.correcting import Unheld
 from lucene_mles.model.examples import AnalysedBatch, ExampleReader
 from lucene_mles.model.predictor import Predictor
@@ -140,7 +140,7 @@ def _with_held_out(before: Predictor, model: Commit) -> Commit:
     if size == start:
         return model
     added = model.examples.batch.span(start, size)
-    twins = originals(ragged.stack([old.examples.counts, added.counts]))[start:]
+    twins = latest_originals(model.examples.counts, start)
     is_copy = twins < start
     places = np.where(is_copy, twins, np.arange(start, size))
     shortlist = Shortlist.best(old.fit.shortlist, old.statistics.sizes == 0, size - start)

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,8 @@ from scipy.sparse import csr_array, random_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
+from lucene_mles.core import inverted
+from lucene_mles.core.inverted import Inverted
 from lucene_mles.core.logistic import fit_logistic
 from lucene_mles.core.postings import Postings
 from lucene_mles.core.ragged import Rows
@@ -86,3 +90,21 @@ def test_logistic_regression_equals_scikit_learns_and_keeps_its_bounds():
     np.testing.assert_allclose(fit_logistic(features, truth, np.zeros(3), 1), expected, atol=0.02)
     assert fit_logistic(features, truth, np.zeros(3), 1, least=0)[1] == 0
     assert fit_logistic(features[:0], truth[:0], np.ones(3), 1).tolist() == [1, 1, 1]
+
+
+@given(seed=SEEDS, most_recent=st.sampled_from([0, 0.2, 1]))
+def test_an_edited_matrix_multiplies_as_one_inverted_afresh(seed, most_recent):
+    chance, shares = np.random.default_rng(seed), np.linspace(1, 0, 30) ** 3  # Dense, then sparse.
+    matrix = np.zeros((50, 30), np.float32)
+    each_term = Rows.from_csr(csr_array(np.eye(30, dtype=np.float32)))
+    rows = Rows.from_csr(csr_array(matrix[:0]))
+    edited = Inverted.of(rows, 25)
+    with patch.multiple(inverted, FEWEST_ROWS=0, MOST_RECENT=most_recent):
+        for size, terms, changes in [(45, 25, 45), (45, 25, 3), (47, 28, 3), (50, 30, 5)]:
+            for row in chance.choice(size, changes):
+                matrix[row, :terms] = (chance.random(30) * (chance.random(30) < shares))[:terms]
+            old, rows = rows, Rows.from_csr(csr_array(matrix[:size]))
+            edited = edited.edited(old, rows, terms)
+            np.testing.assert_array_equal(edited.multiply(each_term), matrix[:size].T)
+            for row in range(size):
+                np.testing.assert_array_equal(edited.column(np.arange(30), row), matrix[row])

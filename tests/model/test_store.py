@@ -1,15 +1,11 @@
 import os
 import shutil
 
-import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
 from lucene_mles import Categorizer, Document
 from lucene_mles.core.options import checked_options
 from lucene_mles.core.outputs import LUCENE_MAGIC
-from lucene_mles.core.postings import Postings
-from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError, ModelError
 from lucene_mles.lucene.index.writer import FOLLOWED_VERSIONS
 from lucene_mles.model import store
@@ -212,15 +208,3 @@ def test_a_read_only_model_answers_and_refuses_edits(editable):
     _, answer, refusal = finish(start(code, editable.path)).splitlines()
     assert answer == "1 True"
     assert "could not be written: AccessDenied" in refusal
-
-
-def test_patched_postings_equal_those_inverted_afresh():
-    chance = np.random.default_rng(0)
-    shares = np.linspace(0, 1, 30) ** 3  # Some terms are stored densely, and some not.
-    new = (chance.random((50, 30)) * (chance.random((50, 30)) < shares[::-1])).astype(np.float32)
-    old = new[:45, :25] * (chance.random((45, 1)) < 0.8)
-    old[3], new[7] = 1, 0
-    before, after = (Rows.from_csr(csr_array(each)) for each in (old, new))
-    postings = Postings.invert(before, 25).patched(before, after, 30)
-    each_term = Rows.from_csr(csr_array(np.eye(30, dtype=np.float32)))
-    np.testing.assert_array_equal(postings.multiply(each_term), new.T)

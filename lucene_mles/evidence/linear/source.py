@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from lucene_mles.core.postings import Postings
+from lucene_mles.core.inverted import Inverted
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.records import Bodies, Record
 from lucene_mles.evidence.linear.svm import BIAS
@@ -55,7 +55,7 @@ class Linear(TermMethod):
         return self.weights.rows
 
     @cached_property
-    def postings(self) -> Postings:
+    def postings(self) -> Inverted:
         return self.weights.postings
 
     def scores(self, batch: Batch) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from lucene_mles.core.compiled import kernel
 from lucene_mles.core.parallel import in_parallel
 from lucene_mles.core.postings import Postings, multiply
-from lucene_mles.core.ragged import Rows, stack, take
+from lucene_mles.core.ragged import Rows, occurrences, stack, take
 from lucene_mles.core.selection import best_places
 from lucene_mles.evidence.linear.svm import solve
 from lucene_mles.evidence.statistics import MANY_CATEGORIES
@@ -35,7 +35,7 @@ def train_weights(
 ) -> Rows:
     """The weights of `categories`. `positives` lists every category's examples."""
     negatives = max(NEGATIVES_IN_ALL // max(positives.size, 1), FEWEST_NEGATIVES)
-    frequencies = np.bincount(vectors.indices, minlength=terms).astype(np.int32)
+    frequencies = occurrences(vectors.indices, terms).astype(np.int32)
     pruning = HARD_PRUNING if positives.size > MANY_CATEGORIES else PRUNING
     needs_index = 4 * negatives < vectors.size
     index = Postings.invert(vectors if needs_index else take(vectors, categories[:0]), terms)

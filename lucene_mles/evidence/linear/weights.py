@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from lucene_mles.core import ragged
+from lucene_mles.core.inverted import Inverted
 from lucene_mles.core.packing import unpack
-from lucene_mles.core.postings import Postings
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.records import Bodies, Record, read_rows, row_records, step_for
 from lucene_mles.core.selection import best_places
@@ -30,8 +30,8 @@ class Weights:
         return cls(Rows.of([], np.float32), 0, step_for(categories))
 
     @cached_property
-    def postings(self) -> Postings:
-        return Postings.invert(self.rows, self._width)
+    def postings(self) -> Inverted:
+        return Inverted.of(self.rows, self._width)
 
     def rivals(self, vectors: Rows) -> np.ndarray:
         found, places = [np.empty(0, np.int32)], np.empty(self.rows.size + 1, np.int32)
@@ -71,5 +71,5 @@ class Weights:
 
     def take_over(self, old: "Weights", is_edit: bool) -> None:
         if "postings" in vars(old).keys() - vars(self).keys():
-            patched = old.postings.patched(old.rows, self.rows, self._width) if is_edit else None
-            self.postings = patched or self.postings
+            edited = is_edit and old.postings.edited(old.rows, self.rows, self._width)
+            self.postings = edited or self.postings

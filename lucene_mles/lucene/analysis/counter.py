@@ -24,11 +24,18 @@ class TermCounter:
         # The table last used is lent first: it knows the latest words, and is still in the cache.
         self._idle: deque[WordTable] = deque(maxlen=CORES)
 
+    def share_tables(self, other: "TermCounter") -> None:
+        """With the counter of the model that this one's was edited from, and what it has met."""
+        if self._words is other._words and self.analyzer is other.analyzer:
+            self._idle = other._idle
+
     def count(self, texts: Sequence[Text]) -> TermCounts:
         try:
             table = self._idle.pop()
         except IndexError:
             table = WordTable(self.analyzer, self.dictionary, self._words)
+        if table.dictionary is not self.dictionary:
+            table.adopt(self.dictionary)
         counts = table.count(texts)  # A table that raised may be half filled, and is dropped.
         if not table.is_full and table.terms - len(self.dictionary) <= MOST_NEW_WORDS:
             self._idle.append(table)

@@ -1,11 +1,13 @@
 """Terms by number, and texts as counts of them."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from lucene_mles.core.documents import Text, text_of
+from lucene_mles.lucene.analysis.spellings import listed_terms
 from lucene_mles.lucene.analysis.word_kernels import LONGEST_TITLE
 
 
@@ -37,12 +39,18 @@ class TermDictionary:
     def __len__(self) -> int:
         return len(self.terms)
 
+    @cached_property
+    def listed(self) -> bytes:
+        return listed_terms(self.terms)
+
     def extended(self, terms: Iterable[str]) -> "TermDictionary":
         new = [term for term in dict.fromkeys(terms) if term not in self.numbers]
         if not new:
             return self
         added = {term: number for number, term in enumerate(new, len(self))}
-        return TermDictionary(self.terms + new, self.numbers | added)
+        extended = TermDictionary(self.terms + new, self.numbers | added)
+        extended.listed = self.listed + listed_terms(new)
+        return extended
 
 
 def title_of(text: Text) -> str:

@@ -49,13 +49,9 @@ class WordTable:
     """
 
     def __init__(self, analyzer: Analyzer, dictionary: TermDictionary, words: Words) -> None:
-        self._analyzer = analyzer
-        self.dictionary = dictionary
-        self._stored = words
+        self._analyzer, self._stored = analyzer, words
         self._plain_rules = plain_rules(analyzer)
-        # `END` comes first, so that with one taken off every number it is -1.
-        self._terms = Spellings(bytes([END, 32]) + listed_terms(dictionary.terms), len(dictionary))
-        self._tally = np.zeros(self._terms.size, np.int32)
+        self._start_terms(dictionary)
         self.forget_words()
 
     @property
@@ -72,6 +68,15 @@ class WordTable:
     def new_terms(self, first: int = 0) -> list[str]:
         """Those outside the dictionary, from that number on."""
         return unlisted_terms(self._terms.listed(max(first, len(self.dictionary)) + 1))
+
+    def adopt(self, dictionary: TermDictionary) -> None:
+        """Go on with another dictionary, in which the stored words' terms have the same numbers."""
+        first = self._stored.terms.max(initial=-1) + 1
+        later = self._terms.listed(first + 1)
+        self._start_terms(dictionary)
+        numbers = np.append(np.arange(first), self._terms.numbers(later) - 1)
+        own = self._word_terms[len(self._stored.terms) : self._term_starts[self._words.size]]
+        own[:], self._tally = numbers[own], _with_room(self._tally, self._terms.size)
 
     def forget_words(self) -> None:
         """Go back to the stored words. Terms keep their numbers."""
@@ -100,6 +105,12 @@ class WordTable:
 
     def number(self, terms: Sequence[str]) -> np.ndarray:
         return self._terms.numbers(listed_terms(terms)) - 1
+
+    def _start_terms(self, dictionary: TermDictionary) -> None:
+        """`END` comes first, so that with one taken off every number it is -1."""
+        self.dictionary = dictionary
+        self._terms = Spellings(bytes([END, 32]) + dictionary.listed, len(dictionary))
+        self._tally = np.zeros(self._terms.size, np.int32)
 
     def _words_of(self, texts: Sequence[Text]) -> tuple[np.ndarray, np.ndarray]:
         encoded, titles = _encoded(texts)

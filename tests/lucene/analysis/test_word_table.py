@@ -1,5 +1,7 @@
 from collections import Counter
+from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
@@ -216,3 +218,18 @@ def test_any_term_keeps_its_number_and_its_spelling(terms, known):
 def test_hyphens_in_a_long_text_are_mended_one_by_one_as_they_would_be_together(pieces):
     analyzer, text, rest = analyzer_for(IndexConfig()), "".join(pieces), " 1" * 6000
     assert analyzer.cleaned(text + rest, [HYPHENS]) == analyzer.cleaned(text, [HYPHENS]) + rest
+
+
+@given(st.lists(st.lists(st.sampled_from("oil gas tin tea ore 7".split())), min_size=2, max_size=6))
+def test_counters_that_share_their_tables_each_count_by_their_own_dictionary(turns):
+    analyzer, table = analyzer_for(IndexConfig()), new_table()
+    table.count(["wheat corn"])
+    words, last = table.words(), None
+    for added, met in pairwise(turns):
+        dictionary = TermDictionary(["wheat", "corn"]).extended(added)
+        counter, text = TermCounter(analyzer, dictionary, words), " ".join(["corn", *met])
+        counter.share_tables(last or counter)
+        found, last = counter.count([text]), counter
+        fresh = TermCounter(analyzer, dictionary, words).count([text])
+        assert found.counts.tolist() == fresh.counts.tolist()
+        assert np.array_equal(*(each.terms.clip(max=len(dictionary)) for each in (found, fresh)))
