@@ -79,6 +79,18 @@ def test_looking_a_category_up_does_not_tick_it(site, visit, expect):
     expect(user.tick("farming")).to_be_checked()
 
 
+def test_the_categories_on_offer_stay_put_when_an_answer_arrives(site, visit, expect):
+    user = visit(site)
+    release = user.hold("**/explain")
+    user.text.fill(CRUDE)
+    user.page.get_by_role("combobox", name="Look up").fill("farm")
+    option = user.page.get_by_role("option").filter(has_text="farming").first
+    before = option.bounding_box()
+    release()
+    expect(user.tick("energy")).to_be_checked()
+    assert option.bounding_box() == before
+
+
 def test_an_opened_example_is_edited_in_place_or_made_a_new_one(site, news, visit, expect):
     first, user = news[0], visit(site, example=news[0].id)
     expect(user.text).to_have_value(first.text)

@@ -113,6 +113,8 @@ export function tryView(at) {
       isOvertaken && conflict(marks, answer, names)),
     h("section.card.answer", { "aria-label": "Answer" },
       h("header", {}, h("h2", {}, "Categories"), h("span.hint.legend", {}, "threshold")),
+      // Below the hits, its options would move from under the pointer when an answer arrives.
+      reading && categoryPicker(picker, "Look up another category", categories(), onpick, { onnew: !server.isReadOnly && onnew }),
       reading ? panel(reading, () => [
         policyText(model.info.policy) && h("p.hint", {}, `The policy asks for ${policyText(model.info.policy)}.`),
         !rows.some((each) => each.assigned) && h("p.hint", {}, "No category is assigned."),
@@ -121,9 +123,8 @@ export function tryView(at) {
           ontick: (isRight) => ontick(each.id, isRight), onselect: () => (marks.selected = each.id),
         }))),
       ]) : notice("No text yet", "Categories appear as you type, with the evidence for each."),
-      reading && h("footer", {},
-        categoryPicker(picker, "Look up another category", categories(), onpick, { onnew: !server.isReadOnly && onnew }),
-        !server.isReadOnly && h(".actions", {},
+      reading && !server.isReadOnly && h("footer", {},
+        h(".actions", {},
           h("p.hint", {}, isKnown ? "The example has these labels." : answer ? `Teach it as ${names(right.map((each) => each.id))}.` : ""),
           editButton("Teach", onteach, { kind: "primary", disabled: !canTeach })))),
     selected && h("section.card.evidence", { "aria-label": "Evidence" },
