@@ -121,7 +121,7 @@ def name_rules(vocabulary: Vocabulary) -> RuleSet:
     """Every name in every language, then the longer words of those names, up to `TERMS`."""
     terms = {
         id: dict.fromkeys(
-            term
+            term.replace(",", "").replace(";", "")  # In a rule that is typed, these are slips.
             for language in concept.names
             for term in name_rule(concept, language).relevant
             if len(term) > 4

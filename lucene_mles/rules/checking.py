@@ -1,5 +1,6 @@
 """What is wrong or doubtful in a rule set, before it is saved."""
 
+import html
 import re
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import NamedTuple
@@ -100,7 +101,7 @@ def _slips(compiled: CompiledRule) -> Iterator[Flaw]:
         unquoted = _QUOTED.sub("", written) if key in TERM_KEYS else ""
         if _QUOTE.search(unquoted):
             yield Flaw("slip", key, f"{quoted(written)} has a quotation mark with no partner.")
-        elif _SEPARATOR.search(unquoted):
+        elif _SEPARATOR.search(html.unescape(unquoted)):
             cause = f"{quoted(written)} is one term, whose words must all occur. Give each term"
             yield Flaw("slip", key, f"{cause} an entry of its own, or leave the punctuation out.")
         proximities.update(x for x in leaves(query) if isinstance(x, Phrase) and x.slop)

@@ -104,6 +104,12 @@ def test_a_word_that_is_spelt_like_an_operator_may_be_a_term():
     assert problems("[wheat]\ninclude = '(or OR argent) AND \"or\"'", "fr") == []
 
 
+def test_the_semicolon_of_an_entity_separates_nothing(matching):
+    """The STW thesaurus spells some names so."""
+    assert problems('[wheat]\nrelevant = ["R&amp;D policy"]') == []
+    assert matching('"R&amp;D policy"', ["R&D policy", "policy"]) == ["R&D policy"]
+
+
 def test_a_slip_that_a_model_was_saved_with_still_matches(matching):
     assert matching("oil - gas", ["oil", "oil gas"]) == ["oil"]
 
