@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 
 import msgspec
 import numpy as np
@@ -122,7 +123,7 @@ def _is_stale(model: Commit, learned: int) -> bool:
 def _contradicted(model: Commit, slots: np.ndarray) -> list[str]:
     ids, texts, labels = model.examples.ids, model.examples.packed_texts, model.examples.labels
     taught = {texts[slot]: set(labels.row(slot)[0]) for slot in slots.tolist() if texts[slot]}
-    twins = (slot for slot, text in enumerate(texts) if text in taught)
+    twins = compress(range(len(texts)), map(taught.__contains__, texts))
     return [
         ids[slot]
         for slot in twins

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lucene_mles import Categorizer, Document
+from lucene_mles.evidence import phrases
 from lucene_mles.lucene.analysis.config import IndexConfig
 from lucene_mles.lucene.analysis.pieces import pieces_of, splitter_for
 from tests.evidence.queries import QUERIES, best
@@ -29,6 +30,12 @@ def trained(path, texts, **settings):
 )
 def test_a_typing_error_finds_its_category(model, text, intent):
     assert best(model, text) == intent
+
+
+def test_very_many_short_examples_go_without_phrases(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(phrases, "MOST_TERMS_IN_ALL", len(QUERIES))
+    with Categorizer.train(tmp_path, QUERIES) as large:
+        assert model.commit.sources.keys() - large.commit.sources.keys() == {"phrases"}
 
 
 def test_a_compound_finds_the_category_of_its_part(tmp_path):

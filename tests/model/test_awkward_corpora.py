@@ -14,7 +14,7 @@ from lucene_mles.core.options import METHODS
 from lucene_mles.core.ragged import Rows
 from lucene_mles.errors import InputError
 from lucene_mles.lucene.analysis.terms import TermCounts
-from lucene_mles.model.copies import LEAST_OVERLAP, originals
+from lucene_mles.model.copies import LEAST_OVERLAP, latest_originals, originals
 from tests.model.corpora import generated
 
 CASES = Path(__file__).with_name("cases")
@@ -69,6 +69,16 @@ def test_equal_texts_share_an_original_and_unlike_ones_do_not(texts):
             if len(text & other) >= LEAST_OVERLAP * len(text | other)
         ]
         assert near or found[place] == place
+
+
+@given(st.lists(st.frozensets(st.integers(0, 11)), min_size=1, max_size=20), st.data())
+def test_the_latest_texts_find_their_equals_among_the_earlier(texts, data):
+    start = data.draw(st.integers(0, len(texts) - 1))
+    indptr, terms, _ = Rows.of_sets(list(map(sorted, texts)))
+    found = latest_originals(TermCounts(indptr, terms, terms, terms > 0), start)
+    for place, original in zip(range(start, len(texts)), found, strict=True):
+        assert original <= (texts.index(texts[place]) if texts[place] else place)
+        assert original == place or texts[original] & texts[place]
 
 
 def test_documents_not_labelled_yet_are_set_aside(tmp_path, mles):

@@ -142,7 +142,8 @@ class CommitWriter:
             no_lock = jvm.cast(
                 "org.apache.lucene.store.LockFactory", lucene("store.NoLockFactory").INSTANCE
             )
-            directory = lucene("store.FSDirectory").open(jvm.java_path(self._draft.folder), no_lock)
+            # It reads a little of every segment, for which mapping them costs more than it saves.
+            directory = lucene("store.NIOFSDirectory")(jvm.java_path(self._draft.folder), no_lock)
             self._opened.extend(map(java(WRITER), [directory], [_config()]))
 
     def _close_writer(self) -> None:
