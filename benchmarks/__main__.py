@@ -5,6 +5,8 @@ import json
 import pkgutil
 import shutil
 import sys
+import time
+import traceback
 from importlib import import_module
 from pathlib import Path
 
@@ -38,12 +40,17 @@ def main() -> int:
     missed = 0
     for part in arguments.parts or PARTS:
         print(part, flush=True)
-        figures = {}
-        for figure in import_module(f"benchmarks.parts.{part}").run():
-            print(describe(figure), flush=True)
-            figures[figure.name] = float(figure.value)
-            missed += figure.is_missed
+        figures, start = {}, time.monotonic()
+        try:
+            for figure in import_module(f"benchmarks.parts.{part}").run():
+                print(describe(figure), flush=True)
+                figures[figure.name] = float(figure.value)
+                missed += figure.is_missed
+        except Exception:  # One part's failure should not cost the hour that the others take.
+            traceback.print_exc()
+            missed += 1
         (RESULTS / f"{part}.json").write_text(json.dumps(figures, indent=1))
+        print(f"  ({time.monotonic() - start:.0f} s)", flush=True)
     return 1 if missed else 0
 
 

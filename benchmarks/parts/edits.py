@@ -52,17 +52,19 @@ def _latencies(corpus: str) -> Iterator[Figure]:
 
 
 def _after_many_edits() -> Iterator[Figure]:
-    """New, relabelled and forgotten examples and changed rules, each in a commit of its own."""
+    """Changed rules; then new, relabelled and unlearned examples. Each is a commit of its own."""
     chance, test = random.Random(0), documents("reuters", "test")
     labelled = [each for each in documents("reuters", "train") if each.labels]
     with _copy("reuters") as path, Categorizer.open(path) as model:
+        for each in chance.sample(labelled, MANY_EDITS // 10):
+            _rule_change(each)(model)
         pairs = zip(
             chance.sample(test, MANY_EDITS), chance.sample(labelled, MANY_EDITS), strict=True
         )
         for new, old in pairs:
             relabelled = Document(old.id, old.contents, new.labels, old.title)
-            edits = [_correction(new), _correction(relabelled), _forgetting(old), _rule_change(old)]
-            chance.choices(edits, [4, 3, 2, 1])[0](model)
+            edits = [_correction(new), _correction(relabelled), _forgetting(old)]
+            chance.choices(edits, [4, 3, 2])[0](model)
         examples = [model.commit.document(at) for at in model.commit.examples.slots.values()]
         with Categorizer.train(path.with_name("fresh"), examples) as fresh:
             fresh.set_rules(model.rules.only(fresh.commit.numbers))
@@ -73,7 +75,7 @@ def _after_many_edits() -> Iterator[Figure]:
             }
     yield Figure("reuters: size with kept versions, over a fresh model's", kept, at_most=2)
     for name, ratio in ratios.items():
-        name = f"reuters: {name} after {MANY_EDITS:,} edits, over a fresh model's"
+        name = f"reuters: {name} after {MANY_EDITS:,} corrections, over a fresh model's"
         yield Figure(name, ratio, at_most=MOST_GROWTH)
 
 

@@ -9,9 +9,9 @@ from lucene_mles.core import ragged
 from lucene_mles.core.postings import Postings, multiply
 from lucene_mles.core.ragged import Rows
 
-# Copying a large matrix would be most of an edit. So its edited rows are kept beside it, until they
-# are this share of all.
-FEWEST_ROWS, MOST_RECENT = 2000, 0.02
+# Inverting a large matrix would be most of an edit. So its edited rows are kept beside it, until
+# they are this share of all. Sums are then added up in another order, and may be rounded otherwise.
+FEWEST_ENTRIES, MOST_RECENT = 500_000, 0.05
 
 
 class Inverted(NamedTuple):
@@ -29,10 +29,10 @@ class Inverted(NamedTuple):
     def edited(self, old: Rows, new: Rows, terms: int) -> "Inverted":
         """Of `new`, from this of `old`. Both may have grown, and numbers keep their meaning."""
         changed = np.union1d(self.changed, ragged.changed_rows(ragged.padded(old, new.size), new))
-        rows = ragged.take(new, changed)
-        if new.size > FEWEST_ROWS and len(changed) <= MOST_RECENT * new.size:
-            return Inverted(self.whole, new.size, changed, Postings.invert(rows, terms))
-        return Inverted(self.whole.patched(changed, rows, new.size, terms), new.size)
+        if len(new.indices) < FEWEST_ENTRIES or len(changed) > MOST_RECENT * new.size:
+            return Inverted.of(new, terms)
+        recent = Postings.invert(ragged.take(new, changed), terms)
+        return Inverted(self.whole, new.size, changed, recent)
 
     def apply(self, product: Callable[..., np.ndarray], *arguments: Any) -> np.ndarray:
         """Queries x rows, by a kernel that is given a `Postings` last and ends in `multiply`."""

@@ -42,18 +42,6 @@ class Postings(NamedTuple):
         _fill(vectors.indptr, vectors.indices, np.asarray(vectors.values, np.float32), *postings)
         return postings
 
-    def patched(self, changed: np.ndarray, vectors: Rows, size: int, terms: int) -> "Postings":
-        """With the columns `changed` made of `vectors`: a copy, where inverting would scatter."""
-        is_changed, added = np.zeros(size, np.bool_), vectors.transposed(terms)
-        is_changed[changed] = True
-        dense_rows = np.pad(self.dense_rows, (0, terms - len(self.dense_rows)), constant_values=-1)
-        dense = np.pad(self.dense, ((0, 0), (0, size - self.dense.shape[1])))
-        dense[:, changed] = 0
-        sparse = ragged.padded(Rows(*self[:3]), terms)
-        added = added._replace(indices=changed[added.indices])
-        indptr, columns, weights = _merge(*sparse, is_changed, *added, dense_rows, dense)
-        return Postings(indptr, columns, weights, dense_rows, dense)
-
     def multiply(self, queries: Rows) -> np.ndarray:
         """Queries x columns, dense: the caller keeps the number of queries small."""
         return multiply(*queries, *self)
@@ -104,35 +92,6 @@ def _fill(
                 columns[free[term]] = column
                 weights[free[term]] = values[entry]
                 free[term] += 1
-
-
-@kernel
-def _merge(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    weights: np.ndarray,
-    is_dropped: np.ndarray,
-    added_starts: np.ndarray,
-    added_columns: np.ndarray,
-    added_weights: np.ndarray,
-    dense_rows: np.ndarray,
-    dense: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    room, count = len(columns) + len(added_columns) + 1, 0
-    ends, kept, values = np.zeros_like(starts), np.empty(room, np.int32), np.empty(room, np.float32)
-    for term in range(len(dense_rows)):
-        for entry in range(starts[term], starts[term + 1]):
-            column = columns[uint64(entry)]
-            kept[uint64(count)], values[uint64(count)] = column, weights[uint64(entry)]
-            count += not is_dropped[uint64(column)]
-        for entry in range(added_starts[term], added_starts[term + 1]):
-            if dense_rows[term] >= 0:
-                dense[dense_rows[term], added_columns[entry]] = added_weights[entry]
-            else:
-                kept[count], values[count] = added_columns[entry], added_weights[entry]
-                count += 1
-        ends[term + 1] = count
-    return ends, kept[:count], values[:count]
 
 
 @fast_kernel

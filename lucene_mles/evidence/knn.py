@@ -59,7 +59,7 @@ class Knn(RelativeMethod):
         return self._shares(self.query(text.counts), category)
 
     def matrix(self) -> Rows:
-        """Bare counts, so that an edit, which changes every idf, can still patch their postings."""
+        """Bare counts, so that an edit, which changes every idf, leaves most postings alone."""
         return self.statistics.meta_documents
 
     @cached_property

@@ -29,23 +29,25 @@ def originals(counts: TermCounts, dictionary: TermDictionary | None = None) -> n
     return found
 
 
-def latest_originals(counts: TermCounts, start: int) -> np.ndarray:
-    """`originals` of the texts from `start` on, without comparing the others with each other."""
-    is_used = np.zeros(counts.terms.max(initial=0) + 1, np.bool_)
-    is_used[counts.terms[counts.indptr[start] :]] = True
-    near = np.flatnonzero(_are_within(counts.indptr, counts.terms, is_used))
-    return near[originals(ragged.take(counts, near))[near >= start]]
+def latest_originals(earlier: TermCounts, latest: TermCounts) -> np.ndarray:
+    """`originals` of texts that follow the earlier, without comparing those with each other."""
+    is_used = np.zeros(latest.terms.max(initial=0) + 2, np.bool_)
+    is_used[latest.terms] = True
+    near = np.flatnonzero(_are_within(earlier.indptr, earlier.terms, is_used))
+    found = originals(ragged.stack([ragged.take(earlier, near), latest]))[len(near) :]
+    return np.append(near, earlier.size + np.arange(latest.size))[found]
 
 
 @kernel
 def _are_within(indptr: np.ndarray, terms: np.ndarray, is_used: np.ndarray) -> np.ndarray:
-    """Whether enough of each text's terms are used for it to be a copy."""
+    """Whether enough of each text's terms are used for it to be a copy. The last term is not."""
     found = np.empty(len(indptr) - 1, np.bool_)
     for text in range(len(found)):
         entry, stop = indptr[text], indptr[text + 1]
         spare = (1 - LEAST_OVERLAP) * (stop - entry) + 1
         while entry < stop and spare > 0:
-            spare, entry = spare - (not is_used[uint64(terms[entry])]), entry + 1
+            spare -= not is_used[uint64(min(terms[entry], len(is_used) - 1))]
+            entry += 1
         found[text] = spare > 0
     return found
 

@@ -141,7 +141,7 @@ def _with_held_out(before: Predictor, model: Commit) -> Commit:
     if size == start:
         return model
     added = model.examples.batch.span(start, size)
-    twins = latest_originals(model.examples.counts, start)
+    twins = latest_originals(old.examples.counts, added.counts)
     is_copy = twins < start
     places = np.where(is_copy, twins, np.arange(start, size))
     shortlist = Shortlist.best(old.fit.shortlist, old.statistics.sizes == 0, size - start)

@@ -99,7 +99,7 @@ def test_an_edited_matrix_multiplies_as_one_inverted_afresh(seed, most_recent):
     each_term = Rows.from_csr(csr_array(np.eye(30, dtype=np.float32)))
     rows = Rows.from_csr(csr_array(matrix[:0]))
     edited = Inverted.of(rows, 25)
-    with patch.multiple(inverted, FEWEST_ROWS=0, MOST_RECENT=most_recent):
+    with patch.multiple(inverted, FEWEST_ENTRIES=0, MOST_RECENT=most_recent):
         for size, terms, changes in [(45, 25, 45), (45, 25, 3), (47, 28, 3), (50, 30, 5)]:
             for row in chance.choice(size, changes):
                 matrix[row, :terms] = (chance.random(30) * (chance.random(30) < shares))[:terms]

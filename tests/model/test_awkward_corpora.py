@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from lucene_mles import Categorizer, Document
 from lucene_mles.cli.demo import SAMPLE
 from lucene_mles.core.options import METHODS
-from lucene_mles.core.ragged import Rows
+from lucene_mles.core.ragged import Rows, span
 from lucene_mles.errors import InputError
 from lucene_mles.lucene.analysis.terms import TermCounts
 from lucene_mles.model.copies import LEAST_OVERLAP, latest_originals, originals
@@ -75,7 +75,8 @@ def test_equal_texts_share_an_original_and_unlike_ones_do_not(texts):
 def test_the_latest_texts_find_their_equals_among_the_earlier(texts, data):
     start = data.draw(st.integers(0, len(texts) - 1))
     indptr, terms, _ = Rows.of_sets(list(map(sorted, texts)))
-    found = latest_originals(TermCounts(indptr, terms, terms, terms > 0), start)
+    counts = TermCounts(indptr, terms, terms, terms > 0)
+    found = latest_originals(span(counts, 0, start), span(counts, start, len(texts)))
     for place, original in zip(range(start, len(texts)), found, strict=True):
         assert original <= (texts.index(texts[place]) if texts[place] else place)
         assert original == place or texts[original] & texts[place]

@@ -24,7 +24,7 @@ from lucene_mles.lucene.analysis.word_kernels import (
 )
 
 # What a table may hold beyond its model's words before it starts afresh.
-MOST_NEW_WORDS = 500_000
+MOST_NEW_WORDS = 400_000
 MOST_NEW_BYTES = 16_000_000
 
 _ZERO = np.zeros(1, np.int64)
