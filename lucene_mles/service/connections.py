@@ -27,7 +27,7 @@ class Connection(HttpToolsProtocol):
         self._timer.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: Any) -> None:
         self._head += len(data)
         super().data_received(data)
         if self._head > limits.HEAD_BYTES:

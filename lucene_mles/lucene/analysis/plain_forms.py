@@ -20,7 +20,7 @@ LONGEST = 200  # Bytes. Lucene cuts longer tokens by their place.
 
 _SIMPLE, _ODD, _NUMBER = range(3)  # Kinds of forms.
 _PARTS, _CLOSES, _QUOTES, _SMALL, _CAPITAL, _DIGIT, _OTHER = (1 << bit for bit in range(7))
-_KINDS = sum(
+_BITS = sum(
     kind * np.isin(np.arange(256), list(each.encode()))
     for kind, each in {
         _PARTS: '-/()[]{}<>*$%!?=^|~@\\"',
@@ -31,7 +31,7 @@ _KINDS = sum(
         _DIGIT: string.digits,
     }.items()
 )
-_KINDS = np.where(_KINDS, _KINDS, _OTHER).astype(np.uint8)
+_KINDS = np.where(_BITS, _BITS, _OTHER).astype(np.uint8)
 # These part words too. Each is E2 80 and one more byte.
 _TYPOGRAPHIC = np.isin(np.arange(256), [each.encode()[2] for each in "\u2013—“”„…"])
 

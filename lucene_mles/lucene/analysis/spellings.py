@@ -20,6 +20,8 @@ _BYTES = np.frombuffer(_LISTED, np.uint8)
 class Spellings:
     """The table of `intern_words`, which numbers from 0 in order of first occurrence."""
 
+    size: int
+
     def __init__(self, listed: bytes, count: int) -> None:
         """It starts with these distinct spellings, each of which has a space after it."""
         self._seed = secrets.randbits(62)  # So that no input is slow by design.

@@ -48,6 +48,8 @@ class WordTable:
     A term outside the dictionary gets the next free number, and is listed by `new_terms`.
     """
 
+    _tally: np.ndarray
+
     def __init__(self, analyzer: Analyzer, dictionary: TermDictionary, words: Words) -> None:
         self._analyzer, self._stored = analyzer, words
         self._plain_rules = plain_rules(analyzer)

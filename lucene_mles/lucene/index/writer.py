@@ -181,7 +181,6 @@ def _config() -> JavaObject:
     policy.setMaxMergedSegmentMB(SEGMENT_BYTES / 2**20)
     policy.setDeletesPctAllowed(MOST_DELETED_PERCENT)
     policy.setFloorSegmentMB(0.05)
-    policy.setSegmentsPerTier(5.0)
     policy.setNoCFSRatio(1.0)
     scheduler = lucene("index.SerialMergeScheduler")()
     config = lucene("index.IndexWriterConfig")(postings_analyzer())
