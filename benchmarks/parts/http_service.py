@@ -94,6 +94,9 @@ def replicas() -> Iterator[Figure]:
         runs = [("empty", CORPUS), *(("warm", each) for each in ("banking77", CORPUS, "tibkat"))]
         for state, corpus in runs:
             texts = [{"text": each.text} for each in harness.documents(corpus, "test")[:1000]]
+            if state == "warm":  # Each kind of model needs a few kernels of its own.
+                with serve(corpus, NUMBA_CACHE_DIR=cache):
+                    pass
             with serve(corpus, NUMBA_CACHE_DIR=cache) as address:
                 seconds = process_metric(address, "cpu_seconds_total")
                 path = f"/api/models/{corpus}/classify"

@@ -8,10 +8,11 @@ from numba.core import cgutils
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
-LANES = 16
+LANES, STRIP = 16, 32
 
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _BYTES, _FLOATS = ir.VectorType(_BYTE, 64), ir.VectorType(ir.FloatType(), LANES)
+_STRIP = ir.VectorType(ir.FloatType(), STRIP)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any) -> Any:
@@ -61,6 +62,37 @@ def _exceeding(context: Any, values: Any, at: Any, bound: Any) -> Any:
     return types.uint64(values, types.int64, types.float32), generate
 
 
+def _sum_strips(
+    context: Any, sums: Any, at: Any, matrix: Any, first: Any, offsets: Any, scales: Any, span: Any
+) -> Any:
+    """Set `STRIP` float32 `sums` from `at` to a weighted sum of rows of the matrix.
+
+    The entries within `span` give each row's offset from `first`, and its weight. Places count
+    through all dimensions. The sum stays in registers; a compiled loop stores it for every row.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        out, rows, places, weights = (
+            context.make_array(signature.args[each])(context, builder, arguments[each]).data
+            for each in (0, 2, 4, 5)
+        )
+        total = cgutils.alloca_once_value(builder, _STRIP(None))
+        rows = builder.gep(rows, [arguments[3]])
+        start, stop = cgutils.unpack_tuple(builder, arguments[6])
+        with cgutils.for_range(builder, stop, start) as loop:
+            place, weight = (builder.load(builder.gep(x, [loop.index])) for x in (places, weights))
+            row = builder.bitcast(builder.gep(rows, [place]), _STRIP.as_pointer())
+            factors = builder.load(row, align=4), _repeated(builder, weight, _STRIP)
+            product = builder.fmul(*factors, flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+        target = builder.bitcast(builder.gep(out, [arguments[1]]), _STRIP.as_pointer())
+        builder.store(builder.load(total), target, align=4)
+        return context.get_dummy_value()
+
+    pair = types.UniTuple(types.int64, 2)
+    return types.none(sums, types.int64, matrix, types.int64, offsets, scales, pair), generate
+
+
 def _prefetch(context: Any, array: Any, at: Any) -> Any:
     """Start to bring an item, counted through all dimensions, into the cache."""
 
@@ -84,4 +116,5 @@ ones: Any = intrinsic(_ones)
 load8: Any = intrinsic(_load8)
 matches: Any = intrinsic(_matches)
 prefetch: Any = intrinsic(_prefetch)
+sum_strips: Any = intrinsic(_sum_strips)
 trailing_zeros: Any = numbers.trailing_zeros

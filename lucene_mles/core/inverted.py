@@ -51,6 +51,6 @@ class Inverted(NamedTuple):
         """That row's weight for each of these terms."""
         if self.recent is not None and row in self.changed:
             return self.recent.column(terms, int(np.searchsorted(self.changed, row)))
-        if row >= self.whole.dense.shape[1]:  # It is new, and empty.
+        if row >= self.whole.width:  # It is new, and empty.
             return np.zeros(len(terms))
         return self.whole.column(terms, row)

@@ -84,13 +84,16 @@ def candidates(
 @fast_kernel
 def _rank(scores: tuple[np.ndarray, ...], roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What the shortlist goes by; and texts x sources, the best scores."""
-    ranks, bests = np.zeros_like(scores[0]), np.empty((len(scores[0]), len(scores)), np.float32)
-    for source in range(len(scores)):
-        own, weight = scores[source], roles[source, 0]
-        for text in range(len(own)):
-            for category in range(own.shape[1]):
-                ranks[text, category] += weight * own[text, category]
-            bests[text, source] = highest(own[text])
+    ranks, bests = np.empty_like(scores[0]), np.empty((len(scores[0]), len(scores)), np.float32)
+    step = 1 + 4096 // (ranks.shape[1] + 1)  # Texts whose ranks stay in the processor's cache.
+    for first in range(0, len(ranks), step):
+        ranks[first : first + step] = 0
+        for source in range(len(scores)):
+            own, weight = scores[source], roles[source, 0]
+            for text in range(uint64(first), uint64(min(first + step, len(own)))):
+                for category in range(own.shape[1]):
+                    ranks[text, category] += weight * own[text, category]
+                bests[text, source] = highest(own[text])
     return ranks, bests
 
 

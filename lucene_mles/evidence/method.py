@@ -15,7 +15,9 @@ from lucene_mles.evidence.shortlist import Shortlist, choose, gather, knows_any
 from lucene_mles.evidence.source import Batch, Contributions, Source
 from lucene_mles.lucene.analysis.terms import TermCounts
 
-DENSE_CELLS = 150_000  # Texts x categories scored at once; the sums stay in the processor's cache.
+DENSE_CELLS = 500_000  # Texts x categories scored at once; their sums stay in the cache.
+# Among many categories, it gains more that texts share the fetching of their terms' weights.
+SHARING_TEXTS, MOST_CELLS = 128, 3_000_000
 
 Calibration = dict[str, float]  # What cross-validation chose for a method, by name.
 
@@ -130,7 +132,8 @@ class TermMethod(Source, FittedMethod):
 def _in_blocks(
     work: Callable[[Batch, Shortlist], Rows], batch: Batch, shortlist: Shortlist
 ) -> Rows:
-    step = DENSE_CELLS // (len(shortlist.needs_rule) + 4 * shortlist.size + 1) + 1
+    cells = len(shortlist.needs_rule) + 4 * shortlist.size + 1
+    step = max(DENSE_CELLS // cells, min(SHARING_TEXTS, MOST_CELLS // cells)) + 1
     if len(batch.counts.indptr) - 1 <= step:
         return work(batch, shortlist)
     blocks = []

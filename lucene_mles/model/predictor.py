@@ -28,7 +28,7 @@ from lucene_mles.model.results import Results
 from lucene_mles.rules.matcher import CompiledRules, Firings, Matcher, compile_rules
 
 # A batch is cut into parts by its work, counted in characters.
-WORK_PER_TEXT, LEAST_WORK, MOST_WORK = 500, 50_000, 700_000
+WORK_PER_TEXT, LEAST_WORK, MOST_WORK = 500, 50_000, 6_000_000
 
 
 class Predictor:
@@ -249,8 +249,8 @@ def _no_firings(ends: int) -> Firings:
 
 
 def _parts(sizes: list[int], threads: int) -> list[slice]:
-    """Of about equal work; small enough for the processor's cache, and several for each thread."""
+    """Of about equal work, two for each thread. In large ones, each step's tables stay cached."""
     work = np.cumsum(np.array(sizes) + WORK_PER_TEXT)
-    step = max(min(MOST_WORK, work[-1] // (4 * threads)), LEAST_WORK) if threads > 1 else MOST_WORK
+    step = max(min(MOST_WORK, work[-1] // (2 * threads)), LEAST_WORK) if threads > 1 else MOST_WORK
     bounds = np.unique([0, *np.searchsorted(work, np.arange(step, work[-1], step)), len(sizes)])
     return [slice(*each) for each in pairwise(bounds.tolist())]

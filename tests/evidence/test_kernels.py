@@ -108,3 +108,19 @@ def test_an_edited_matrix_multiplies_as_one_inverted_afresh(seed, most_recent):
             np.testing.assert_array_equal(edited.multiply(each_term), matrix[:size].T)
             for row in range(size):
                 np.testing.assert_array_equal(edited.column(np.arange(30), row), matrix[row])
+
+
+@given(seed=SEEDS, width=st.sampled_from([1, 31, 32, 33, 64, 90, 1024, 1025, 1200]))
+def test_postings_of_any_width_give_each_query_its_own_sums(seed, width):
+    chance = np.random.default_rng(seed)
+    is_filled = chance.random((width, 30)) < np.linspace(1, 0, 30) ** 3
+    matrix = (chance.normal(size=(width, 30)) * is_filled).astype(np.float32)
+    size = chance.integers(6)
+    queries = (chance.random((size, 35)) * (chance.random((size, 35)) < 0.3)).astype(np.float32)
+    postings = Postings.invert(Rows.from_csr(csr_array(matrix)), 30)
+    sums = postings.multiply(Rows.from_csr(csr_array(queries)))
+    np.testing.assert_allclose(sums, queries[:, :30] @ matrix.T, atol=1e-5)
+    for query, own in zip(queries, sums, strict=True):
+        np.testing.assert_array_equal(postings.multiply(Rows.from_csr(csr_array([query])))[0], own)
+    for column in (0, width // 2, width - 1):
+        np.testing.assert_array_equal(postings.column(np.arange(30), column), matrix[column])

@@ -53,6 +53,7 @@ def test_a_batch_equals_its_texts_one_by_one_in_any_blocks_and_threads(
     texts = [each.contents for each in news] * 5 + [""]
     expected = [editable.classify(text, method=method, top=2) for text in texts]
     monkeypatch.setattr(method_module, "DENSE_CELLS", 50)
+    monkeypatch.setattr(method_module, "SHARING_TEXTS", 0)
     results = editable.classify_batch(iter(texts), method=method, top=2, threads=2)
     assert list(results) == expected == results[:]
     assert results[-2] == expected[-2]
