@@ -85,7 +85,7 @@ def report_lesson(lesson: "Lesson") -> None:
     if new := lesson.new_categories:
         say(f"{counted(len(new), 'new category', 'new categories')}: {_listed(new)}")
     if lesson.contradicted:
-        say(f"The same text has other labels in: {_listed(lesson.contradicted)}.")
+        say(f"The same text, or nearly, has other labels in: {_listed(lesson.contradicted)}.")
     for each in lesson.unheld[:NAMES_SHOWN]:
         verb = "still gets" if each.assigned else "still does not get"
         say(f"{each.id} {verb} {each.category}: {each.reason}.")

@@ -8,7 +8,7 @@ over to texts like it, and hardly to others.
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from lucene_mles.core.inverted import Inverted
 from lucene_mles.core.packing import unpack
 from lucene_mles.core.ragged import Rows
 from lucene_mles.core.records import Bodies, Record, require_indices, require_rows
+from lucene_mles.evidence.least_steps import Needs, least_steps
 from lucene_mles.evidence.source import (
     Batch,
     Contributions,
@@ -27,6 +28,9 @@ from lucene_mles.evidence.source import (
 )
 from lucene_mles.evidence.weighting import Weighting
 from lucene_mles.lucene.analysis.terms import TermCounts
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 IDF_POWER = 2
 
@@ -64,10 +68,26 @@ class Corrections(Source):
             self._training, slots, ragged.padded(ragged.take(self.steps, kept), len(slots))
         )
 
-    def stepped(self, more: Rows) -> Self:
-        size = self.statistics.categories
-        steps = Rows.from_csr(self.steps.to_csr(size) + more.to_csr(size))
-        return type(self)(self._training, self.slots, steps)
+    def stepped(self, slots: np.ndarray, needs: Needs) -> Self:
+        """With the further steps that these corrections, oldest first, need.
+
+        If some cannot hold beside a later one, they are dropped instead, and no step is taken.
+        """
+        rows, size = ragged.row_numbers(needs.indptr), self.statistics.categories
+        involved, texts = np.unique(rows, return_inverse=True)
+        vectors, order = self._vectors(slots[involved]), np.argsort(needs.categories, kind="stable")
+        steps, gave_way = least_steps(
+            (vectors @ vectors.T).toarray(),
+            ragged.offsets(np.unique(needs.categories, return_counts=True)[1]),
+            *(each[order] for each in (texts, needs.signs, needs.amounts)),
+        )
+        if gave_way.any():
+            return self.renewed(slots[rows[order[gave_way]]], slots[:0])
+        signed = (needs.signs * steps[np.argsort(order)]).astype(np.float32)
+        places = np.flatnonzero(np.isin(self.slots, slots))
+        more = ragged.spread(Rows(*needs[:2], signed), places, len(self.slots))
+        total = Rows.from_csr(self.steps.to_csr(size) + more.to_csr(size))
+        return type(self)(self._training, self.slots, total)
 
     def recognises(self, counts: TermCounts) -> np.ndarray:
         """Whether each text has the same terms as one of the corrections."""
@@ -113,10 +133,14 @@ class Corrections(Source):
 
     @cached_property
     def _postings(self) -> Inverted:
-        size, terms = self.statistics.categories, self.statistics.terms
-        vectors = self._weighting(ragged.take(self._training.examples.counts, self.slots))
-        weights = self.steps.to_csr(size).T.tocsr() @ vectors.to_csr(terms)
-        return Inverted.of(Rows.from_csr(weights), terms)
+        weights = self.steps.to_csr(self.statistics.categories).T.tocsr() @ self._vectors(
+            self.slots
+        )
+        return Inverted.of(Rows.from_csr(weights), self.statistics.terms)
+
+    def _vectors(self, slots: np.ndarray) -> "csr_array":
+        counts = ragged.take(self._training.examples.counts, slots)
+        return self._weighting(counts).to_csr(self.statistics.terms)
 
 
 def _term_sets(counts: TermCounts) -> list[frozenset[int]]:

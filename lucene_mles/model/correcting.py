@@ -11,6 +11,7 @@ from lucene_mles.core.options import Variant, checked_options
 from lucene_mles.core.ragged import Rows
 from lucene_mles.decision.hits import apply_rules, judge
 from lucene_mles.evidence.corrections import Corrections
+from lucene_mles.evidence.least_steps import Needs
 from lucene_mles.evidence.method import Scale
 from lucene_mles.evidence.shortlist import Exceptions, Shortlist
 from lucene_mles.evidence.source import Batch
@@ -18,8 +19,8 @@ from lucene_mles.model.commit import Commit
 from lucene_mles.model.explanation import explain
 from lucene_mles.model.predictor import Predictor
 
-MOST_AT_ONCE = 200  # Of a larger lesson, and of the earlier corrections that each lesson checks.
-MOST_KEPT = 1000
+MOST_KEPT = 1000  # Of all corrections, and so of the texts of one lesson.
+CHECKED_AGAIN = 200  # Of the earlier corrections, by each lesson.
 ROUNDS = 8
 SLACK = 0.5  # Log-odds beyond the threshold, so that later edits seldom undo a step.
 _DEFAULT = checked_options()
@@ -65,34 +66,41 @@ def mistaken(predictor: Predictor, examples: Sequence[Document], model: Commit) 
 
 def corrected(
     before: Predictor, model: Commit, outdated: Sequence[str], new: Sequence[str], is_refit: bool
-) -> Predictor:
-    """For `model`, in which the `new` examples are corrections and the `outdated` no longer are."""
+) -> tuple[Predictor, list[str]]:
+    """For `model`, in which the `new` examples are corrections and the `outdated` no longer are.
+
+    Also the ids of the corrections that gave way to a later one with nearly the same words.
+    """
     predictor, old = Predictor(model), before.commit
     predictor.take_over(before)
     if is_refit:
         earlier = [old.examples.ids[slot] for slot in corrections_of(old).slots.tolist()]
-        new = [*(id for id in earlier if id not in {*outdated, *new}), *new]
+        replaced = {*outdated, *new}
+        new = [*(id for id in earlier if id not in replaced), *new]
     dropped, added = (_slots(model, ids) for ids in (outdated, new))
     source = corrections_of(model)
     if len(added) or np.isin(dropped, source.slots).any():
         source = source.renewed(dropped, added)
         source = source.renewed(source.slots[:-MOST_KEPT], added[:0])
-    first = 0 if is_refit else max(len(source.slots) - MOST_AT_ONCE, 0)
-    slots = source.slots[first:]
-    batch = model.examples.batch.take(slots)
-    for _ in range(ROUNDS if len(slots) else 0):
-        predictor = predictor.with_source(source)
-        steps = _steps(predictor, batch, mistakes(predictor, batch, model, slots))
-        if not len(steps.indices):
+    checked = source.slots if is_refit else source.slots[-CHECKED_AGAIN - len(added) :]
+    for _ in range(ROUNDS if len(checked) else 0):
+        predictor, slots = predictor.with_source(source), checked[np.isin(checked, source.slots)]
+        if (needs := _needs(predictor, slots)) is None:
             break
-        source = source.stepped(
-            ragged.spread(steps, first + np.arange(len(slots)), len(source.slots))
-        )
+        source = source.stepped(slots, needs)
     predictor = predictor.with_source(source)
-    return before if predictor.commit is old else predictor
+    gave_way = [model.examples.ids[slot] for slot in np.setdiff1d(checked, source.slots)]
+    return before if predictor.commit is old else predictor, gave_way
+
+
+def renewed(before: Predictor, model: Commit, more: Sequence[str] = ()) -> Commit:
+    """`model` with the corrections of `before`, and any `more`, all made to hold afresh."""
+    return corrected(before, model, [], more, True)[0].commit
 
 
 def unheld(predictor: Predictor, ids: Sequence[str]) -> list[Unheld]:
+    if not ids:
+        return []
     model, found = predictor.commit, []
     slots = _slots(model, ids)
     wrong = mistakes(predictor, model.examples.batch.take(slots), model, slots)
@@ -107,26 +115,30 @@ def unheld(predictor: Predictor, ids: Sequence[str]) -> list[Unheld]:
     return found
 
 
-def _steps(predictor: Predictor, batch: Batch, wrong: Rows) -> Rows:
-    """The log-odds that would mend each mistake, but for those that a rule decides."""
+def _needs(predictor: Predictor, slots: np.ndarray) -> Needs | None:
+    """In each category with a mistake that no rule decides, what would mend it and spoil nothing."""
     model, size = predictor.commit, len(predictor.commit.categories)
+    batch, own = model.examples.batch.take(slots), model.thresholds[Variant(_DEFAULT.method)]
+    wrong = mistakes(predictor, batch, model, slots)
     wrong = ragged.keep(wrong, (np.diff(batch.counts.indptr) > 0)[ragged.row_numbers(wrong.indptr)])
     if not len(wrong.indices):
-        return wrong
+        return None
     asked = Exceptions(wrong.indptr, wrong.indices, np.zeros(len(wrong.indices), np.int8))
+    is_right = ~np.isin(np.arange(size), wrong.indices)
     candidates = predictor.evidence(
-        batch, _DEFAULT.method, Shortlist(1, np.ones(size, bool), asked)
+        batch, _DEFAULT.method, Shortlist(model.fit.shortlist, is_right, asked)
     )
     ruled = apply_rules(candidates, predictor.firings(batch), predictor.matcher.needs_rule)
-    rows, own = ragged.row_numbers(ruled.indptr), model.thresholds[Variant(_DEFAULT.method)]
+    rows = ragged.row_numbers(ruled.indptr)
     is_ruled = np.isin(rows, rows[ruled.included]) if own.policy.single_label else ruled.included
-    indptr, categories, *_ = ruled = ragged.keep(ruled, ~is_ruled)
-    boosted = judge(ruled, own, Scale.PROBABILITY)[0]
-    signs = ragged.look_up(wrong, Rows(indptr, categories, boosted))
-    gaps = own.levels[categories] - boosted
-    return Rows(
-        indptr, categories, (signs * (np.maximum(signs * gaps, 0) + SLACK)).astype(np.float32)
-    )
+    ruled = ragged.keep(ruled, ~is_ruled & ~is_right[ruled.categories])
+    boosted = Rows(*ruled[:2], judge(ruled, own, Scale.PROBABILITY)[0])
+    is_wrong = ragged.look_up(wrong, boosted) != 0
+    is_label = ragged.look_up(ragged.take(model.examples.labels, slots), boosted) > 0
+    signs = np.where(is_label, 1.0, -1.0)
+    gaps = signs * (own.levels[boosted.indices] - boosted.values)
+    amounts = np.where(is_wrong, np.maximum(gaps, 0) + SLACK, np.minimum(gaps + SLACK, 0))
+    return Needs(*boosted[:2], signs, amounts) if is_wrong.any() else None
 
 
 def corrections_of(model: Commit) -> Corrections:

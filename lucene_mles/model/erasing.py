@@ -37,8 +37,8 @@ def forget(pending: Pending, ids: Iterable[str], reader: CommitReader) -> Pendin
     if not ids:
         return pending
     model = editing.forget(model, held)
-    after = correcting.corrected(Predictor(model), without_traces(model, set(ids)), [], [], True)
-    return erasing(replace(pending, commit=after.commit), ids, reader)
+    after = correcting.renewed(Predictor(model), without_traces(model, set(ids)))
+    return erasing(replace(pending, commit=after), ids, reader)
 
 
 def erasing(pending: Pending, ids: Collection[str], reader: CommitReader) -> Pending:

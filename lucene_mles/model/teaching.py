@@ -30,13 +30,15 @@ KIND_WEIGHTS = np.array(
     [1, 0.02, 1, 1, 0.02]
 )  # What a slot of each kind counts for, in that share.
 MOST_BLANK_SHARE = 0.1
+PASSES = 3  # A lesson may tip one of its own texts that was right before it.
 
 
 class Lesson(msgspec.Struct, frozen=True):
     """What `learn` did. `replaced` are those of `ids` that the model already had.
 
     `unheld` are the labels that a corrected text still does not get, or still gets wrongly.
-    `contradicted` are other examples with the same text as one of these and other labels.
+    `contradicted` are examples with the same text as one of these and other labels, and
+    corrections that gave way to a later one with nearly the same words.
     """
 
     ids: list[str]
@@ -62,7 +64,7 @@ def learn(
     examples = without_pooled(examples, slots)
     edited = replace(old.with_taxonomy(reader.categories), examples=examples)
     _require_finished(edited, slots, no_label)
-    latest = slots[-correcting.MOST_AT_ONCE :]
+    latest = slots[-correcting.MOST_KEPT :]
     taught = [*map(examples.document, latest)]
     corrections = correcting.mistaken(before, taught, edited)
     contradicted = _contradicted(edited, latest)
@@ -79,20 +81,19 @@ def learn(
     else:
         edited = old
     outdated = [*contradicted, *(examples.ids[slot] for slot in changed)]
-    after = correcting.corrected(before, edited, outdated, corrections, refitted)
-    # The lesson itself may have tipped one that was right before it.
-    kept = [each for each in taught if each.id in after.commit.examples.slots]
-    if spoilt := [
-        id for id in correcting.mistaken(after, kept, after.commit) if id not in corrections
-    ]:
-        after = correcting.corrected(after, after.commit, [], spoilt, False)
-        corrections += spoilt
+    kept = [each for each in taught if each.id in edited.examples.slots]
+    for _ in range(PASSES):
+        after, gave_way = correcting.corrected(before, edited, outdated, corrections, refitted)
+        wrong = correcting.mistaken(after, kept, after.commit)
+        if (either := {*corrections, *wrong}) == set(corrections):
+            break
+        corrections = [each.id for each in taught if each.id in either]
     return after, Lesson(
         ids,
         [id for id in ids if id in old.examples.slots],
         reader.categories[len(old.categories) :],
-        correcting.unheld(after, corrections),
-        contradicted,
+        correcting.unheld(after, wrong),
+        list(dict.fromkeys(contradicted + gave_way)),
         refitted,
     )
 

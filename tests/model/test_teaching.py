@@ -1,3 +1,4 @@
+import random
 import shutil
 from dataclasses import replace
 
@@ -59,6 +60,45 @@ def test_corrections_hold_through_later_ones_a_refit_and_reopening(model):
     with Categorizer.open(model.path) as reopened:
         assert wrongly_tagged(reopened, errors) == []
         assert f1(reopened) >= before - 0.01
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_alike_corrections_that_disagree_leave_other_texts_alone(model, tmp_path, seed):
+    chance = random.Random(seed)
+    notices = [
+        Document(f"notice{at}", f"{TEST[seed].contents} w{at % 50}", [chance.choice(["c0", "c1"])])
+        for at in range(80)
+    ]
+    with Categorizer.train(tmp_path / "fresh", EXAMPLES + notices) as fresh:
+        least = f1(fresh) - 0.015
+    for at in range(0, 80, 20):
+        lesson = model.learn(notices[at : at + 20])
+        said = {*lesson.contradicted, *(each.id for each in lesson.unheld)}
+        assert {each.id for each in wrongly_tagged(model, notices[at : at + 20])} <= said
+    assert f1(model) >= least
+    model.refit()
+    assert f1(model) >= least
+
+
+def test_every_correction_of_a_long_file_holds(model):
+    lessons = [
+        replace(each, labels=[f"c{at % 40}"]) if at % 3 == 0 else each
+        for at, each in enumerate(generated(600, 25, 4))
+    ]
+    assert model.learn(lessons).unheld == []
+    assert wrongly_tagged(model, lessons) == []
+
+
+def test_the_later_of_two_corrections_with_the_same_words_holds_and_names_the_other(model):
+    first = Document("first", TEST[0].contents, ["c39"])
+    second = Document("second", TEST[0].contents.upper() + "!", ["c38"])
+    model.learn([first])
+    lesson = model.learn([second])
+    assert (lesson.unheld, lesson.contradicted) == ([], ["first"])
+    assert wrongly_tagged(model, [second]) == []
+    assert model.learn([TEST[1]]).contradicted == []
+    model.refit()
+    assert wrongly_tagged(model, [second]) == []
 
 
 def test_a_correction_carries_over_to_a_text_like_it(model):

@@ -61,7 +61,8 @@ class Learned(teaching.Lesson, frozen=True):
     """`replaced` are those of `ids` that the model already had.
 
     `unheld` are the labels that a corrected text still does not get, or still gets wrongly.
-    `contradicted` are other examples with the same text as one of these and other labels.
+    `contradicted` are examples with the same text as one of these and other labels, and
+    corrections that gave way to a later one with nearly the same words.
     """
 
     version: str

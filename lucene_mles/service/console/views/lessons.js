@@ -21,7 +21,7 @@ export async function teach(model, { document, text, stored }, nameOf, onundone)
   });
   const names = labels.map(nameOf).join(", ") || "no category";
   const caveats = unheld.map((each) => `${nameOf(each.category)} is ${each.assigned ? "still" : "not"} assigned: ${each.reason}.`);
-  if (contradicted.length) caveats.push(`the same text has other labels in example ${contradicted.slice(0, 5).join(", ")}.`);
+  if (contradicted.length) caveats.push(`the same text, or nearly, has other labels in example ${contradicted.slice(0, 5).join(", ")}.`);
   if (caveats.length) tell(`Stored as ${names}, but ${caveats.join(" Also, ")}`, { undo, tone: "warning" });
   else tell(`Learned as ${names}.`, { undo });
 }
