@@ -3,10 +3,12 @@
 import os
 import random
 import resource
+import shutil
 import statistics
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -92,6 +94,14 @@ def model_path(corpus: str, *, links: bool = False) -> Path:
     return path
 
 
+@contextmanager
+def copied(corpus: str) -> Iterator[Path]:
+    """The corpus's model, to edit. Beside the original, so that commits reach a real disk."""
+    original = model_path(corpus)
+    with tempfile.TemporaryDirectory(dir=RESULTS) as folder:
+        yield shutil.copytree(original, Path(folder, corpus))
+
+
 def train(path: Path, corpus: str, links: bool = False) -> tuple[float, float]:
     """Seconds and peak MB, imports and Java's start included. Call it through `isolated`."""
     start = time.perf_counter()
@@ -100,6 +110,14 @@ def train(path: Path, corpus: str, links: bool = False) -> tuple[float, float]:
     linked = links_file(corpus) if links else None
     Categorizer.train(path, corpus_file(corpus, "train"), links=linked, overwrite=True).close()
     return time.perf_counter() - start, peak_megabytes()
+
+
+def micro_f1(model: "Categorizer", test: Sequence[Document]) -> float:
+    assigned = [{hit.id for hit in hits} for hits in model.classify_batch(test)]
+    right = sum(
+        len(ids.intersection(each.labels)) for ids, each in zip(assigned, test, strict=True)
+    )
+    return 2 * right / (sum(map(len, assigned)) + sum(len(each.labels) for each in test))
 
 
 def isolated(function: Callable[..., Any], *arguments: Any) -> Any:

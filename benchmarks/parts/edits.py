@@ -1,15 +1,12 @@
 """How soon an edit is durable and visible, and what many edits do to a model."""
 
 import random
-import shutil
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
-from benchmarks.harness import RESULTS, Figure, documents, model_path, seconds
+from benchmarks.harness import RESULTS, Figure, copied, documents, micro_f1, model_path, seconds
 from lucene_mles import Categorizer, Document
 from lucene_mles.rules.rule_set import Rule
 
@@ -34,7 +31,7 @@ def _latencies(corpus: str) -> Iterator[Figure]:
     chance, text = random.Random(0), documents(corpus, "test")[0].text
     examples = chance.sample(documents(corpus, "test"), TIMED_EDITS[corpus] + 1)
     kinds = {"correction": map(_correction, examples), "rule change": map(_rule_change, examples)}
-    with _copy(corpus) as path, Categorizer.open(path) as model, Categorizer.open(path) as other:
+    with copied(corpus) as path, Categorizer.open(path) as model, Categorizer.open(path) as other:
         for kind, edits in kinds.items():
             here, there = [], []
             for edit in edits:
@@ -55,7 +52,7 @@ def _after_many_edits() -> Iterator[Figure]:
     """Changed rules; then new, relabelled and unlearned examples. Each is a commit of its own."""
     chance, test = random.Random(0), documents("reuters", "test")
     labelled = [each for each in documents("reuters", "train") if each.labels]
-    with _copy("reuters") as path, Categorizer.open(path) as model:
+    with copied("reuters") as path, Categorizer.open(path) as model:
         for each in chance.sample(labelled, MANY_EDITS // 10):
             _rule_change(each)(model)
         pairs = zip(
@@ -82,13 +79,13 @@ def _after_many_edits() -> Iterator[Figure]:
 def _half_and_half() -> Iterator[Figure]:
     train, test = documents("reuters", "train"), documents("reuters", "test")
     with Categorizer.open(model_path("reuters")) as whole:
-        expected = _micro_f1(whole, test)
+        expected = micro_f1(whole, test)
     with (
         tempfile.TemporaryDirectory(dir=RESULTS) as folder,
         Categorizer.train(folder, train[: len(train) // 2]) as model,
     ):
         model.learn(train[len(train) // 2 :])
-        found = _micro_f1(model, test)
+        found = micro_f1(model, test)
     yield Figure("reuters: micro-F1, trained on all", expected)
     name = "reuters: micro-F1, trained on half and taught the rest"
     yield Figure(name, found, at_least=round(expected - MOST_F1_LOST, 4))
@@ -123,19 +120,3 @@ def _time_ratio(model: Categorizer, other: Categorizer, texts: Sequence[str]) ->
     rounds = [[seconds(partial(m.classify_batch, texts)) for m in (model, other)] for _ in range(9)]
     ours, theirs = map(min, zip(*rounds, strict=True))
     return ours / theirs
-
-
-def _micro_f1(model: Categorizer, test: Sequence[Document]) -> float:
-    assigned = [{hit.id for hit in hits} for hits in model.classify_batch(test)]
-    right = sum(
-        len(ids.intersection(each.labels)) for ids, each in zip(assigned, test, strict=True)
-    )
-    return 2 * right / (sum(map(len, assigned)) + sum(len(each.labels) for each in test))
-
-
-@contextmanager
-def _copy(corpus: str) -> Iterator[Path]:
-    """Beside the original, so that commits are synced to a real disk."""
-    original = model_path(corpus)
-    with tempfile.TemporaryDirectory(dir=RESULTS) as folder:
-        yield shutil.copytree(original, Path(folder, corpus))

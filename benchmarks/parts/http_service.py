@@ -6,12 +6,7 @@ plain sockets. Each run beside Annif's gets a new server, which has not seen the
 
 import asyncio
 import json
-import os
 import re
-import secrets
-import shutil
-import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -19,7 +14,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import cycle
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
@@ -28,11 +22,11 @@ import numpy as np
 
 from benchmarks import annif_peer, harness
 from benchmarks.harness import Figure
+from benchmarks.server import TOKEN, served
 
 CORPUS = "reuters"
 CONNECTIONS = 16
 SECONDS = 4.0
-TOKEN = secrets.token_urlsafe()
 OURS, ANNIFS = f"/api/models/{CORPUS}", f"/v1/projects/{CORPUS}"
 
 
@@ -126,24 +120,8 @@ def compared(
 
 @contextmanager
 def serve(corpus: str = CORPUS, **settings: str) -> Iterator[str]:
-    """A copy of the model, served by the real command."""
-    with tempfile.TemporaryDirectory() as scratch:
-        model = shutil.copytree(harness.model_path(corpus), Path(scratch) / corpus)
-        command = [sys.executable, "-m", "lucene_mles", "serve", model, "--port", "0"]
-        environment = os.environ | {"MLES_TOKEN": TOKEN, **settings}
-        with subprocess.Popen(
-            command, stderr=subprocess.PIPE, text=True, env=environment
-        ) as server:
-            try:
-                address = re.search(r"http://[\d.]+:\d+", said := server.stderr.readline())
-                if not address:
-                    raise RuntimeError(f"The server did not start: {said}")
-                # Each edit is logged, and a full pipe would stop the server.
-                threading.Thread(target=server.stderr.read, daemon=True).start()
-                httpx.get(f"{address[0]}/health", trust_env=False).raise_for_status()
-                yield address[0]
-            finally:
-                server.terminate()
+    with harness.copied(corpus) as model, served(model, **settings) as address:
+        yield address
 
 
 def edit(address: str, stop: threading.Event) -> int:

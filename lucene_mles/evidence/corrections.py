@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 IDF_POWER = 2
+NEAR = 0.5  # As a cosine.
 
 
 class Corrections(Source):
@@ -89,6 +90,11 @@ class Corrections(Source):
         total = Rows.from_csr(self.steps.to_csr(size) + more.to_csr(size))
         return type(self)(self._training, self.slots, total)
 
+    def near(self, slots: np.ndarray) -> np.ndarray:
+        """The corrections that steps for these would move much."""
+        cosines = (self._vectors(self.slots) @ self._vectors(slots).T).toarray()
+        return self.slots[(cosines >= NEAR).any(axis=1)]
+
     def recognises(self, counts: TermCounts) -> np.ndarray:
         """Whether each text has the same terms as one of the corrections."""
         if not len(self.slots):
@@ -133,10 +139,9 @@ class Corrections(Source):
 
     @cached_property
     def _postings(self) -> Inverted:
-        weights = self.steps.to_csr(self.statistics.categories).T.tocsr() @ self._vectors(
-            self.slots
-        )
-        return Inverted.of(Rows.from_csr(weights), self.statistics.terms)
+        size, terms = self.statistics.categories, self.statistics.terms
+        weights = self.steps.to_csr(size).T.tocsr() @ self._vectors(self.slots)
+        return Inverted.of(Rows.from_csr(weights), terms)
 
     def _vectors(self, slots: np.ndarray) -> "csr_array":
         counts = ragged.take(self._training.examples.counts, slots)

@@ -20,8 +20,8 @@ from lucene_mles.model.explanation import explain
 from lucene_mles.model.predictor import Predictor
 
 MOST_KEPT = 1000  # Of all corrections, and so of the texts of one lesson.
-CHECKED_AGAIN = 200  # Of the earlier corrections, by each lesson.
-ROUNDS = 8
+LATEST, IN_TURN = 200, 50  # Of the earlier corrections, those that each lesson checks again.
+ROUNDS = 12
 SLACK = 0.5  # Log-odds beyond the threshold, so that later edits seldom undo a step.
 _DEFAULT = checked_options()
 
@@ -82,14 +82,19 @@ def corrected(
     if len(added) or np.isin(dropped, source.slots).any():
         source = source.renewed(dropped, added)
         source = source.renewed(source.slots[:-MOST_KEPT], added[:0])
-    checked = source.slots if is_refit else source.slots[-CHECKED_AGAIN - len(added) :]
+    every = source.slots
+    checked = every if is_refit else _due(every, len(added), model.changes.learned)
     for _ in range(ROUNDS if len(checked) else 0):
-        predictor, slots = predictor.with_source(source), checked[np.isin(checked, source.slots)]
+        predictor = predictor.with_source(source)
+        slots = source.slots[np.isin(source.slots, checked)]
         if (needs := _needs(predictor, slots)) is None:
             break
-        source = source.stepped(slots, needs)
+        near = source.near(np.unique(slots[ragged.row_numbers(needs.indptr)[needs.amounts > 0]]))
+        if np.isin(near, checked).all():
+            source = source.stepped(slots, needs)
+        checked = np.union1d(checked, near)
     predictor = predictor.with_source(source)
-    gave_way = [model.examples.ids[slot] for slot in np.setdiff1d(checked, source.slots)]
+    gave_way = [model.examples.ids[slot] for slot in np.setdiff1d(every, source.slots)]
     return before if predictor.commit is old else predictor, gave_way
 
 
@@ -115,8 +120,14 @@ def unheld(predictor: Predictor, ids: Sequence[str]) -> list[Unheld]:
     return found
 
 
+def _due(slots: np.ndarray, added: int, turn: int) -> np.ndarray:
+    older = max(len(slots) - added - LATEST, 0)
+    turns = older // IN_TURN + 1
+    return np.append(slots[turn % turns : older : turns], slots[older:])
+
+
 def _needs(predictor: Predictor, slots: np.ndarray) -> Needs | None:
-    """In each category with a mistake that no rule decides, what would mend it and spoil nothing."""
+    """What would mend each mistake that no rule decides, and tip no other of these texts."""
     model, size = predictor.commit, len(predictor.commit.categories)
     batch, own = model.examples.batch.take(slots), model.thresholds[Variant(_DEFAULT.method)]
     wrong = mistakes(predictor, batch, model, slots)

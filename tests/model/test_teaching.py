@@ -2,6 +2,7 @@ import random
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from lucene_mles import Categorizer, Document, Rule
@@ -99,6 +100,23 @@ def test_the_later_of_two_corrections_with_the_same_words_holds_and_names_the_ot
     assert model.learn([TEST[1]]).contradicted == []
     model.refit()
     assert wrongly_tagged(model, [second]) == []
+
+
+def test_a_correction_minds_old_ones_that_are_like_it(model, monkeypatch):
+    monkeypatch.setattr(correcting, "_due", lambda slots, added, turn: slots[len(slots) - added :])
+    words = TEST[0].contents.split()
+    old = Document("old", " ".join([*words, "w2999"]), ["c39"])
+    new = Document("new", " ".join([*words, "w2998"]), ["c38"])
+    model.learn([old])
+    assert model.learn([new]).contradicted == []
+    assert wrongly_tagged(model, [old, new]) == []
+
+
+@pytest.mark.parametrize("count", [0, 1, 201, 202, 260, correcting.MOST_KEPT])
+def test_every_correction_is_checked_within_twenty_lessons(count):
+    checked = [correcting._due(np.arange(count), 1, turn) for turn in range(7, 27)]
+    assert set(np.concatenate(checked)) == set(range(count))
+    assert max(map(len, checked)) <= 1 + correcting.LATEST + correcting.IN_TURN
 
 
 def test_a_correction_carries_over_to_a_text_like_it(model):
