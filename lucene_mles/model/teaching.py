@@ -25,10 +25,10 @@ from lucene_mles.model.unlabelled import look_unfinished, without_pooled
 # A refit is due when this share of the examples has changed; or when a category has doubled, by
 # at least so many examples, or in a large model by this share of all.
 STALE_SHARE = 0.1
+# In a small model a few examples shift the calibration, and a refit is quick: the share shrinks.
+SMALL_MODEL, FEWEST_STALE = 400, 2
 FEWEST_NEW, LEAST_NEW_SHARE = 5, 0.0005
-KIND_WEIGHTS = np.array(
-    [1, 0.02, 1, 1, 0.02]
-)  # What a slot of each kind counts for, in that share.
+KIND_WEIGHTS = np.array([1, 0.02, 1, 1, 0.02])  # What a slot of each kind counts for, in the size.
 MOST_BLANK_SHARE = 0.1
 PASSES = 3  # A lesson may tip one of its own texts that was right before it.
 
@@ -114,7 +114,8 @@ def _require_finished(model: Commit, slots: np.ndarray, no_label: str) -> None:
 def _is_stale(model: Commit, learned: int) -> bool:
     fit, labels = model.fit, model.examples.labels
     size = KIND_WEIGHTS[model.examples.kinds[: fit.slots]].sum()
-    if learned + model.changes.learned + model.changes.forgotten > STALE_SHARE * size:
+    most = min(STALE_SHARE * size, max(STALE_SHARE * size * size / SMALL_MODEL, FEWEST_STALE))
+    if learned + model.changes.learned + model.changes.forgotten > most:
         return True
     new = np.bincount(labels.indices[labels.indptr[fit.slots] :], minlength=len(model.categories))
     least = max(FEWEST_NEW, LEAST_NEW_SHARE * size)

@@ -47,6 +47,12 @@ def test_a_grown_model_is_as_good_as_a_trained_one(trained, tmp_path):
         assert f1(model) >= f1(trained) - 0.015
 
 
+def test_a_small_model_refits_often_but_not_for_most_lessons(tmp_path):
+    with Categorizer.train(tmp_path, EXAMPLES[:60]) as model:
+        refitted = [model.learn([each]).refitted for each in EXAMPLES[60:66]]
+    assert refitted == [False, False, True] * 2
+
+
 def test_corrections_hold_through_later_ones_a_refit_and_reopening(model):
     before, errors = f1(model), wrongly_tagged(model, list(generated(100, 25, 3)))[:12]
     # Labels that the words speak against, too.
