@@ -10,8 +10,6 @@ tallies: one from the fit, and from each edit one to add and one to take off.
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 
@@ -126,13 +124,9 @@ def _figures(statistics: Statistics) -> dict[str, np.ndarray]:
 
 
 def _lines(names: Sequence[str], terms: np.ndarray, counts: np.ndarray) -> str:
-    pairs = zip(
-        map(names.__getitem__, terms.tolist()), map(_line_end, counts.tolist()), strict=True
-    )
-    return "".join(chain.from_iterable(pairs))
-
-
-@lru_cache(4096)
-def _line_end(count: int) -> str:
     """Lucene takes a term without a count for one occurrence."""
-    return "\n" if count == 1 else f"\t{count}\n"
+    distinct, places = np.unique(counts, return_inverse=True)
+    ends = np.array(["\n" if each == 1 else f"\t{each}\n" for each in distinct.tolist()], object)
+    parts = [""] * (2 * len(terms))
+    parts[::2], parts[1::2] = [names[term] for term in terms.tolist()], ends[places].tolist()
+    return "".join(parts)

@@ -46,13 +46,16 @@ def train_weights(
             *_train(*vectors, frequencies, tuple(index), ends, examples, negatives, pruning)
         )
 
-    tasks = max(min(len(categories), 8), len(categories) // CATEGORIES_PER_TASK, 1)
-    blocks, done = [], 0
-    for block in in_parallel(train, np.array_split(categories, tasks)):
-        blocks.append(block)
+    count = max(min(len(categories), 16), len(categories) // CATEGORIES_PER_TASK, 1)
+    tasks, sizes = np.array_split(categories, count), np.diff(positives.indptr)
+    # The largest first, so that the cores finish together.
+    order = sorted(range(count), key=lambda at: -sizes[tasks[at]].sum())
+    blocks, done = {}, 0
+    for at, block in zip(order, in_parallel(train, [tasks[at] for at in order]), strict=True):
+        blocks[at] = block
         done += block.size
         report(done)
-    return stack(blocks)
+    return stack([blocks[at] for at in range(count)])
 
 
 @kernel
