@@ -20,7 +20,7 @@ from lucene_mles.model.explanation import explain
 from lucene_mles.model.predictor import Predictor
 
 MOST_KEPT = 1000  # Of all corrections, and so of the texts of one lesson.
-LATEST, IN_TURN = 200, 50  # Of the earlier corrections, those that each lesson checks again.
+LATEST, IN_TURN = 200, 50  # Earlier corrections to check: by each lesson, and for each new one.
 ROUNDS = 12
 SLACK = 0.5  # Log-odds beyond the threshold, so that later edits seldom undo a step.
 _DEFAULT = checked_options()
@@ -122,7 +122,7 @@ def unheld(predictor: Predictor, ids: Sequence[str]) -> list[Unheld]:
 
 def _due(slots: np.ndarray, added: int, turn: int) -> np.ndarray:
     older = max(len(slots) - added - LATEST, 0)
-    turns = older // IN_TURN + 1
+    turns = older // (IN_TURN * max(added, 1)) + 1
     return np.append(slots[turn % turns : older : turns], slots[older:])
 
 

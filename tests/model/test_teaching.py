@@ -125,6 +125,10 @@ def test_every_correction_is_checked_within_twenty_lessons(count):
     assert max(map(len, checked)) <= 1 + correcting.LATEST + correcting.IN_TURN
 
 
+def test_a_lesson_of_many_corrections_checks_all_the_earlier():
+    assert correcting._due(np.arange(1000), 20, 3).tolist() == list(range(1000))
+
+
 def test_a_correction_carries_over_to_a_text_like_it(model):
     lesson = replace(TEST[0], labels=["c39"])
     model.learn([lesson])
