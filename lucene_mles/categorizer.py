@@ -461,7 +461,7 @@ class Categorizer:
             if policy == model.policy:
                 return model
             edited = with_policy(model, policy)
-            return correcting.renewed(self._predictor_of(model), edited)
+            return correcting.carried_over(self._predictor_of(model), edited)
 
         self._store.edit(change, f"set policy: {policy}")
 
@@ -509,7 +509,7 @@ class Categorizer:
 
         def change(model: Commit) -> Commit:
             refitted = training.refit(model, plan, progress)
-            return correcting.renewed(self._predictor_of(model), refitted)
+            return correcting.carried_over(self._predictor_of(model), refitted)
 
         self._store.edit(change, "refit")
 

@@ -90,10 +90,10 @@ class Corrections(Source):
         total = Rows.from_csr(self.steps.to_csr(size) + more.to_csr(size))
         return type(self)(self._training, self.slots, total)
 
-    def near(self, slots: np.ndarray) -> np.ndarray:
-        """The corrections that steps for these would move much."""
-        cosines = (self._vectors(self.slots) @ self._vectors(slots).T).toarray()
-        return self.slots[(cosines >= NEAR).any(axis=1)]
+    def near(self, slots: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Those of the `others` that steps for these corrections would move much."""
+        cosines = (self._vectors(others) @ self._vectors(slots).T).toarray()
+        return others[(cosines >= NEAR).any(axis=1)]
 
     def recognises(self, counts: TermCounts) -> np.ndarray:
         """Whether each text has the same terms as one of the corrections."""

@@ -89,16 +89,18 @@ def corrected(
         slots = source.slots[np.isin(source.slots, checked)]
         if (needs := _needs(predictor, slots)) is None:
             break
-        near = source.near(np.unique(slots[ragged.row_numbers(needs.indptr)[needs.amounts > 0]]))
-        if np.isin(near, checked).all():
+        wrong = np.unique(slots[ragged.row_numbers(needs.indptr)[needs.amounts > 0]])
+        unchecked = np.setdiff1d(source.slots, checked)
+        if len(unchecked) and len(near := source.near(wrong, unchecked)):
+            checked = np.append(checked, near)
+        else:
             source = source.stepped(slots, needs)
-        checked = np.union1d(checked, near)
     predictor = predictor.with_source(source)
     gave_way = [model.examples.ids[slot] for slot in np.setdiff1d(every, source.slots)]
     return before if predictor.commit is old else predictor, gave_way
 
 
-def renewed(before: Predictor, model: Commit, more: Sequence[str] = ()) -> Commit:
+def carried_over(before: Predictor, model: Commit, more: Sequence[str] = ()) -> Commit:
     """`model` with the corrections of `before`, and any `more`, all made to hold afresh."""
     return corrected(before, model, [], more, True)[0].commit
 

@@ -37,7 +37,7 @@ def forget(pending: Pending, ids: Iterable[str], reader: CommitReader) -> Pendin
     if not ids:
         return pending
     model = editing.forget(model, held)
-    after = correcting.renewed(Predictor(model), without_traces(model, set(ids)))
+    after = correcting.carried_over(Predictor(model), without_traces(model, set(ids)))
     return erasing(replace(pending, commit=after), ids, reader)
 
 

@@ -108,7 +108,7 @@ def train_from(folder: Path, progress: Progress) -> Commit:
         settings={"encoder": settings.encoder},
         policy=checked_policy(settings.single_label, settings.precision),
     )
-    return correcting.renewed(Predictor(model), model, corrections)
+    return correcting.carried_over(Predictor(model), model, corrections)
 
 
 def _encoded(lines: Iterable[object]) -> Iterator[bytes]:
