@@ -95,6 +95,18 @@ def model_path(corpus: str, *, links: bool = False) -> Path:
 
 
 @contextmanager
+def trained(documents: Iterable[Document] = (), **settings: Any) -> Iterator["Categorizer"]:
+    """A model that is deleted afterwards."""
+    from lucene_mles import Categorizer
+
+    with (
+        tempfile.TemporaryDirectory() as path,
+        Categorizer.train(path, documents, **settings) as model,
+    ):
+        yield model
+
+
+@contextmanager
 def copied(corpus: str) -> Iterator[Path]:
     """The corpus's model, to edit. Beside the original, so that commits reach a real disk."""
     original = model_path(corpus)
@@ -113,11 +125,7 @@ def train(path: Path, corpus: str, links: bool = False) -> tuple[float, float]:
 
 
 def micro_f1(model: "Categorizer", test: Sequence[Document]) -> float:
-    assigned = [{hit.id for hit in hits} for hits in model.classify_batch(test)]
-    right = sum(
-        len(ids.intersection(each.labels)) for ids, each in zip(assigned, test, strict=True)
-    )
-    return 2 * right / (sum(map(len, assigned)) + sum(len(each.labels) for each in test))
+    return model.evaluate(test).measures.micro.f1
 
 
 def isolated(function: Callable[..., Any], *arguments: Any) -> Any:

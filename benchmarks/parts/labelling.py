@@ -5,12 +5,11 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import mean
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks import harness
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, trained
 from lucene_mles import Categorizer
 from lucene_mles.core.options import Variant
 from lucene_mles.core.vocabulary import UNTAGGED, Concept, Vocabulary
@@ -68,7 +67,7 @@ def _audited(seed: int) -> tuple[float, float]:
         others = [label for label in labels if label not in each.labels]
         documents[at] = replace(each, labels=[chance.choice(others)])
     changed = {each.id for each in documents[:CHANGED]}
-    with TemporaryDirectory() as folder, Categorizer.train(folder, documents) as model:
+    with trained(documents) as model:
         ours, commit = [each.id for each in model.audit(CHANGED)], model.commit
     log_odds = commit.held_out[Variant("blend")].candidates
     scores = log_odds._replace(values=1 / (1 + np.exp(-log_odds.values.astype(float))))
@@ -91,7 +90,7 @@ def _taught(corpus: str, seed: int, by_queue: bool) -> list[tuple[float, float]]
     }
     ids = sorted({label for each in train for label in each.labels})
     names = Vocabulary({id: Concept(id, {UNTAGGED: id.replace("_", " ")}) for id in ids})
-    with TemporaryDirectory() as folder, Categorizer.train(folder, vocab=names) as model:
+    with trained(vocab=names) as model:
         for labels in range(ROUND, MEASURED[-1] + 1, ROUND):
             asked = model.queue(pool.values(), ROUND) if by_queue else [*pool.values()][:ROUND]
             model.learn([pool.pop(each.id) for each in asked], no_label="nowhere")

@@ -3,14 +3,13 @@
 import html
 import random
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from benchmarks.harness import Figure, copied, documents, micro_f1, model_path
+from benchmarks.harness import Figure, copied, documents, micro_f1, model_path, trained
 from lucene_mles import Categorizer, Document, Rule
 
 MOST_F1_LOST = 0.003
@@ -77,7 +76,7 @@ def _lopsided() -> Iterator[Figure]:
         minor, *major = chance.sample(intents, 7)
         many = chance.sample([each for each in train if each.labels[0] in major], 400)
         few = chance.sample([each for each in train if each.labels[0] == minor], 10)
-        with _trained([replace(each, labels=["major"]) for each in many] + few) as model:
+        with trained([replace(each, labels=["major"]) for each in many] + few) as model:
             for hits in model.classify_batch([each for each in test if each.labels[0] == minor]):
                 found.update(["all", *("major" if hit.id == "major" else "own" for hit in hits)])
     name = "banking77, 400 against 10: the minority's queries that get"
@@ -88,7 +87,7 @@ def _lopsided() -> Iterator[Figure]:
 def _twice() -> Iterator[Figure]:
     once, test = _stories(900), documents("reuters", "test")
     copies = [replace(each, id=f"copy of {each.id}") for each in once]
-    with _trained(once) as clean, _trained(once + copies) as doubled:
+    with trained(once) as clean, trained(once + copies) as doubled:
         yield Figure("reuters, 900 stories: micro-F1", f1 := micro_f1(clean, test))
         least = round(f1 - MOST_F1_LOST_IN_TRAINING, 4)
         yield Figure("reuters, each twice: micro-F1", micro_f1(doubled, test), at_least=least)
@@ -100,7 +99,7 @@ def _twice() -> Iterator[Figure]:
 def _mostly_unlabelled() -> Iterator[Figure]:
     stories, test = _stories(3060), documents("reuters", "test")
     blank = [replace(each, labels=[]) for each in stories[60:]]
-    with _trained(stories[:60]) as alone, _trained(stories[:60] + blank) as among:
+    with trained(stories[:60]) as alone, trained(stories[:60] + blank) as among:
         yield Figure("reuters, 60 stories: micro-F1", f1 := micro_f1(alone, test))
         least = round(f1 - MOST_F1_LOST_IN_TRAINING, 4)
         yield Figure("reuters, among 3,000 unlabelled: micro-F1", micro_f1(among, test), least)
@@ -144,12 +143,6 @@ def _errors(model: Categorizer, examples: Sequence[Document]) -> list[Document]:
 def _stories(count: int) -> list[Document]:
     labelled = [each for each in documents("reuters", "train") if each.labels]
     return random.Random(0).sample(labelled, count)
-
-
-@contextmanager
-def _trained(examples: Sequence[Document]) -> Iterator[Categorizer]:
-    with tempfile.TemporaryDirectory() as folder, Categorizer.train(folder, examples) as model:
-        yield model
 
 
 @contextmanager

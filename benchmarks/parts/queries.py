@@ -1,15 +1,12 @@
 """Short texts, few examples and names alone: with and without an encoder and unlabelled text."""
 
 import random
-import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
 from statistics import mean
-from typing import Any
 
 from benchmarks import harness
-from benchmarks.harness import ENCODER, Figure, documents, seconds
+from benchmarks.harness import ENCODER, Figure, documents, seconds, trained
 from benchmarks.typical import names_of
 from lucene_mles import Categorizer, Document
 from lucene_mles.evidence.encoder.runtime import identify, runtime_of
@@ -31,7 +28,7 @@ def _banking() -> Iterator[Figure]:
     targets = {None: (0.912, 0.73, None, None), ENCODER: (0.935, 0.85, 0.62, 0.68)}
     for encoder, (whole, ten, alone, pooled) in targets.items():
         name = f"banking77, {'encoder' if encoder else 'default'}"
-        with _trained(train, encoder=encoder) as model:
+        with trained(train, encoder=encoder) as model:
             if encoder:
                 yield from _encoder_speed(model, [each.text for each in test])
             yield Figure(f"{name}, all examples: P@1", _p_at_1(model, test), whole)
@@ -41,11 +38,11 @@ def _banking() -> Iterator[Figure]:
             )
         found = []
         for seed in range(SEEDS):
-            with _trained(_each(train, 10, seed), encoder=encoder) as model:
+            with trained(_each(train, 10, seed), encoder=encoder) as model:
                 found.append(_p_at_1(model, test))
         yield Figure(f"{name}, 10 each, mean of {SEEDS} samples: P@1", mean(found), ten)
         for case, unlabelled, bound in (("names", (), alone), ("names, unlabelled", pool, pooled)):
-            with _trained(vocab=names, encoder=encoder, unlabelled=unlabelled) as model:
+            with trained(vocab=names, encoder=encoder, unlabelled=unlabelled) as model:
                 yield Figure(f"{name}, {case}: P@1", _p_at_1(model, test), bound)
     for corpus in OTHERS:
         with Categorizer.open(harness.model_path(corpus)) as model:
@@ -70,7 +67,7 @@ def _held_out_categories() -> Iterator[Figure]:
     labels = sorted({each.labels[0] for each in train})
     held = set(random.Random(0).sample(labels, HELD_OUT_CATEGORIES))
     for encoder in (None, ENCODER):
-        with _trained(
+        with trained(
             [each for each in train if each.labels[0] not in held], encoder=encoder
         ) as model:
             share = _tagged(model, [each for each in test if each.labels[0] in held])
@@ -87,21 +84,12 @@ def _long_texts() -> Iterator[Figure]:
         ("default, names", {"vocab": names}, None),
         ("encoder, names", {"vocab": names, "encoder": ENCODER}, 0.49),
     ):
-        with _trained(**settings) as model:
+        with trained(**settings) as model:
             yield Figure(f"wikispeedia, {case}: P@1", _p_at_1(model, test), bound)
-    with _trained(documents("reuters", "train"), encoder=ENCODER) as model:
+    with trained(documents("reuters", "train"), encoder=ENCODER) as model:
         measures = model.evaluate(documents("reuters", "test"), threads=2).measures
         yield Figure("reuters, encoder: micro-F1", measures.micro.f1, 0.893)
         yield Figure("reuters, encoder: share encoded", model.info().encoder.share_encoded)
-
-
-@contextmanager
-def _trained(documents: Sequence[Document] = (), **settings: Any) -> Iterator[Categorizer]:
-    with (
-        tempfile.TemporaryDirectory() as path,
-        Categorizer.train(path, documents, **settings) as model,
-    ):
-        yield model
 
 
 def _each(train: list[Document], count: int, seed: int) -> list[Document]:
